@@ -1,0 +1,1 @@
+"""What the brain and mammogram engines share. Runs anywhere; never imports Slicer."""

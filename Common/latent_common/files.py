@@ -1,0 +1,51 @@
+"""Finding input files and writing output files."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from latent_common.errors import InputError
+
+
+def find_files(inputs: Iterable[str | Path], suffixes: tuple[str, ...]) -> list[Path]:
+    """Each named file, and the visible image files under each named folder, once each."""
+    found: dict[Path, Path] = {}
+    for entry in map(Path, inputs):
+        for path in _images_under(entry, suffixes) if entry.is_dir() else [entry]:
+            found.setdefault(path.resolve(), path)
+    return list(found.values())
+
+
+def _images_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    for path in sorted(folder.rglob("*")):
+        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if hidden or not path.is_file() or path.name == "DICOMDIR":
+            continue
+        if path.name.lower().endswith(suffixes) or is_dicom(path):
+            yield path
+
+
+def is_dicom(path: Path) -> bool:
+    """By content as well as by name: scanners and archives often give no extension."""
+    if path.suffix.lower() == ".dcm":
+        return True
+    try:
+        with path.open("rb") as file:
+            return file.read(132)[128:] == b"DICM"
+    except OSError:
+        return False
+
+
+@contextlib.contextmanager
+def writing(path: str | Path) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` only once it is written whole."""
+    path = Path(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+            draft = Path(folder, path.name)
+            yield draft
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error

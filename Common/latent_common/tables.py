@@ -1,0 +1,138 @@
+"""Reading the tables users bring, and writing ours."""
+
+import csv
+import io
+import math
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from latent_common.errors import InputError
+from latent_common.files import writing
+
+_MISSING = {"", "n/a", "na", "#n/a", "nan", "null", "-", ".", "?"}
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of text, so that ids keep their leading zeros. A missing value is ""."""
+
+    name: str
+    columns: dict[str, list[str]]
+
+    @classmethod
+    def from_rows(cls, name: str, rows: Iterable[Sequence[object]]) -> "Table":
+        """Skip empty rows, a title above the header, and the header where it is repeated."""
+        text = [["" if cell is None else str(cell).strip() for cell in row] for row in rows]
+        text = [row for row in text if any(row)]
+        filled = [sum(map(bool, row)) for row in text]
+        widest = max(filled, default=0)
+        start = next((i for i, n in enumerate(filled) if n >= min(widest, max(2, widest - 1))), 0)
+        if len(text) < start + 2:
+            raise InputError(f"{name} has no rows under its header.")
+        header = text[start]
+        body = [row for row in text[start + 1 :] if row != header]
+        for column, count in Counter(filter(None, header)).items():
+            if count > 1:
+                raise InputError(f"{name} has {count} columns named '{column}'. Rename them.")
+        for row in body:
+            if any(row[len(header) :]):
+                raise InputError(
+                    f"The row of {name} that starts '{row[0]}' has more cells than the header."
+                )
+        cells = [["" if c.casefold() in _MISSING else c for c in row] for row in body]
+        return cls(
+            name,
+            {
+                column: [row[index] if index < len(row) else "" for row in cells]
+                for index, column in enumerate(header)
+                if column
+            },
+        )
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def find(self, column: str) -> str | None:
+        """The table's own spelling of a column name, whatever its letter case."""
+        if column in self.columns:
+            return column
+        return next((name for name in self.columns if name.casefold() == column.casefold()), None)
+
+    def text(self, column: str) -> list[str]:
+        name = self.find(column)
+        if name is None:
+            known = ", ".join(self.columns)
+            raise InputError(f"{self.name} has no column '{column}'. Its columns are: {known}.")
+        return self.columns[name]
+
+    def optional_text(self, column: str) -> list[str]:
+        return self.text(column) if self.find(column) else [""] * len(self)
+
+    def numbers(self, column: str) -> list[float] | None:
+        """The column as numbers, NaN where missing; None if it holds anything else."""
+        cells = self.optional_text(column)
+        if not all(_NUMBER.fullmatch(cell) for cell in cells if cell):
+            return None
+        with_comma = [cell for cell in cells if "," in cell]
+        if with_comma and all(_THOUSANDS.fullmatch(cell) for cell in with_comma):
+            raise InputError(
+                f"In column '{column}' of {self.name}, the comma in '{with_comma[0]}' may mark "
+                "decimals or thousands. Save the numbers with a decimal point and no grouping."
+            )
+        return [float(cell.replace(",", ".")) if cell else math.nan for cell in cells]
+
+
+def read_table(path: str | Path) -> Table:
+    """Read a CSV, TSV or xlsx file."""
+    path = Path(path)
+    try:
+        rows = _workbook_rows(path) if path.suffix.lower() == ".xlsx" else _text_rows(path)
+    except OSError as error:
+        raise InputError(f"Cannot open the table {path.name}: {error.strerror}.") from error
+    except (csv.Error, zipfile.BadZipFile, KeyError) as error:
+        raise InputError(f"{path.name} is not a CSV, TSV or xlsx table.") from error
+    return Table.from_rows(path.name, rows)
+
+
+def _workbook_rows(path: Path) -> Sequence[Sequence[object]]:
+    import openpyxl
+
+    workbook = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True)
+    return list(workbook.worksheets[0].values)
+
+
+def _text_rows(path: Path) -> Sequence[Sequence[object]]:
+    import charset_normalizer
+
+    decoded = charset_normalizer.from_bytes(path.read_bytes()).best()
+    if decoded is None:
+        raise csv.Error("not text")
+    readings = [
+        list(csv.reader(io.StringIO(str(decoded), newline=""), delimiter=mark)) for mark in "\t;,"
+    ]
+    return max(readings, key=_regularity)
+
+
+def _regularity(rows: list[list[str]]) -> int:
+    """How many rows agree on a width above one. Decimal commas split the header differently."""
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+
+def write_csv(path: str | Path, rows: Sequence[Mapping[str, object]]) -> None:
+    """Write rows that share the first row's keys. None is an empty cell."""
+    with writing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+
+
+def _inert(value: object) -> object:
+    """Keep a spreadsheet from running a user's text as a formula."""
+    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_formula and not _NUMBER.fullmatch(str(value)) else value
