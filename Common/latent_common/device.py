@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import torch
 
@@ -21,7 +21,7 @@ def best_device() -> torch.device:
 def mixed_precision(device: torch.device) -> contextlib.AbstractContextManager[object]:
     """bfloat16 for training on cards that have it in hardware, float32 elsewhere."""
     if device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8:
-        return torch.autocast("cuda", torch.bfloat16)
+        return torch.autocast("cuda", torch.bfloat16, cache_enabled=False)
     return contextlib.nullcontext()
 
 
@@ -31,3 +31,26 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=[0] if best_device().type == "cuda" else []):
         torch.manual_seed(seed)
         yield
+
+
+def as_cuda_graph(step: Callable[[], None]) -> Callable[[], None]:
+    """Record a training step once, to replay it without launching each small kernel from Python.
+
+    The step is run three times first, and must neither wait for the device nor change its shapes.
+    """
+    stream = torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(3):
+            step()
+    torch.cuda.current_stream().wait_stream(stream)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        step()
+
+    def replay() -> None:
+        graph.replay()
+        # Without this the host runs far ahead, and progress and Stop mean nothing.
+        torch.cuda.synchronize()
+
+    return replay

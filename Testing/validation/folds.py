@@ -15,13 +15,14 @@ from latent_common.tables import read_table
 
 FOLDS_FILE = Path(__file__).with_name("folds.json")
 SETS = ("ddsm-tissue", "mini-mias", "cdd-cesm")
+FOLDS = range(5)
 # Settings are chosen on these folds alone, so the other three give figures that tuning never saw.
 TUNING_FOLDS = (0, 1)
 
 
 def fold_of_subject() -> dict[str, int]:
     return {
-        subject: fold
+        subject.casefold(): fold
         for folds in json.loads(FOLDS_FILE.read_text()).values()
         for fold, subjects in enumerate(folds)
         for subject in subjects.split()
@@ -36,8 +37,8 @@ def _draw(folder: Path) -> list[str]:
     else:
         strata = list(np.unique(table.text("density"), return_inverse=True)[1])
     subjects = np.array(table.text("subject"))
-    folds = subject_folds(list(subjects), count=5, seed=0, strata=strata)
-    return [" ".join(sorted(set(subjects[folds == fold]))) for fold in range(5)]
+    folds = subject_folds(list(subjects), count=len(FOLDS), seed=0, strata=strata)
+    return [" ".join(sorted(set(subjects[folds == fold]))) for fold in FOLDS]
 
 
 if __name__ == "__main__":

@@ -1,0 +1,42 @@
+"""Reading ordinary picture files as grey arrays."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from latent_common.errors import InputError
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".bmp")
+
+
+def is_picture(path: Path) -> bool:
+    """Whether the format holds no trustworthy geometry: a dpi tag describes print, not anatomy."""
+    return path.suffix.lower() in PICTURE_SUFFIXES
+
+
+def read_picture(path: Path) -> np.ndarray:
+    """Rows by columns, top row first."""
+    try:
+        with Image.open(path) as picture:
+            if getattr(picture, "n_frames", 1) > 1:
+                raise InputError("The file holds several pages. Save each as its own image.")
+            is_indexed = picture.mode in ("P", "PA", "CMYK", "1")
+            array = np.asarray(picture.convert("RGB") if is_indexed else picture)
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise InputError("The image has too many pixels to read safely.") from error
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError("The file cannot be read as an image: it may be damaged.") from error
+    return as_grey(array) if array.ndim == 3 else array
+
+
+def as_grey(array: np.ndarray) -> np.ndarray:
+    """Drop the last axis of a grey image that was saved as RGB or with transparency."""
+    if array.shape[-1] < 3:
+        return array[..., 0]
+    sample = array[..., :3].reshape(-1, 3)[::7].astype(np.float32)
+    if np.mean(np.ptp(sample, axis=1) > 0.1 * sample.max()) > 0.05:
+        raise InputError("This is a colour picture, and a grey medical image is needed.")
+    return array[..., 1]

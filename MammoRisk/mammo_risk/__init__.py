@@ -1,0 +1,1 @@
+"""Mammographic density and texture with a convolutional sparse autoencoder (CSAE)."""

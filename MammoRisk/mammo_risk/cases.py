@@ -1,0 +1,92 @@
+"""Case lists: tables that name images and what is known about each."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from latent_common.errors import InputError
+from latent_common.tables import Table, read_table
+
+ACR_RANKS = {name: rank for names in ("abcd", "1234") for rank, name in enumerate(names)}
+_MIAS_RANKS = {"fatty": 0, "fatty-glandular": 1, "dense-glandular": 2}
+DENSITY_RANKS = ACR_RANKS | _MIAS_RANKS
+_STATUS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class Case:
+    image: Path
+    subject: str
+    source: str = ""
+    """Which list the row came from. Subjects and categories compare only within one."""
+    mask: Path | None = None
+    side: str = ""
+    view: str = ""
+    spacing_mm: float | None = None
+    density: str = ""
+    finding: str = ""
+    is_case: bool | None = None
+
+    @property
+    def density_rank(self) -> int | None:
+        return DENSITY_RANKS.get(self.density)
+
+    @property
+    def is_acr_dense(self) -> bool | None:
+        """Category c or d; None without an ACR category."""
+        return ACR_RANKS[self.density] >= 2 if self.density in ACR_RANKS else None
+
+
+def read_cases(paths: Iterable[str | Path]) -> list[Case]:
+    """Read case lists. `image` and `subject` are required; paths are relative to the list."""
+    return [case for path in paths for case in _read_list(Path(path))]
+
+
+def _read_list(path: Path) -> list[Case]:
+    table = read_table(path)
+    images, subjects = table.text("image"), table.text("subject")
+    spacings = table.numbers("spacing_mm")
+    if spacings is None or any(spacing <= 0 for spacing in spacings):
+        raise InputError(f"Column 'spacing_mm' of {table.name} must hold positive numbers.")
+    masks, sides, views, findings = map(table.optional_text, ("mask", "side", "view", "finding"))
+    densities, statuses = (
+        _choices(table, "density", DENSITY_RANKS),
+        _choices(table, "case", _STATUS),
+    )
+    cases = []
+    for row, (image, subject) in enumerate(zip(images, subjects, strict=True)):
+        if not (image and subject):
+            raise InputError(
+                f"The row '{image or subject}' of {table.name} lacks image or subject."
+            )
+        cases.append(
+            Case(
+                image=_beside(path, image),
+                subject=subject.casefold(),
+                source=str(path.resolve()),
+                mask=_beside(path, masks[row]) if masks[row] else None,
+                side=sides[row][:1].upper(),
+                view=views[row].upper(),
+                spacing_mm=None if math.isnan(spacings[row]) else spacings[row],
+                density=densities[row],
+                finding=findings[row].casefold(),
+                is_case=_STATUS.get(statuses[row]),
+            )
+        )
+    return cases
+
+
+def _beside(case_list: Path, name: str) -> Path:
+    return case_list.parent / name.replace("\\", "/")
+
+
+def _choices(table: Table, column: str, allowed: Iterable[str]) -> list[str]:
+    # Data frames write whole numbers as 1.0 once a column has a gap.
+    cells = [cell.casefold().removesuffix(".0") for cell in table.optional_text(column)]
+    for cell in cells:
+        if cell and cell not in allowed:
+            raise InputError(
+                f"Column '{column}' of {table.name} holds '{cell}'. Use: {', '.join(allowed)}."
+            )
+    return cells

@@ -1,0 +1,134 @@
+"""The multiscale network: one convolutional branch per scale, merged in one softmax classifier."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+POOLING = 2
+
+
+@dataclass(frozen=True)
+class Architecture:
+    classes: int
+    scales: tuple[int, ...]
+    """How many times smaller the image is for each branch."""
+    layers: tuple[tuple[int, int], ...]
+    """Kernel width and number of maps of each layer of a branch. Pooling follows the first."""
+    batch_norm: bool = False
+    merge_maps: int = 0
+    """Width of the layers between the branches and the classifier; the poster has none."""
+    merge_dilations: tuple[int, ...] = ()
+    band_pass: bool = False
+    """Whether each branch sees only the detail at its own scale, and no brightness."""
+    cell: int = 0
+    """If set, the classifier sees log mean features over squares this many pixels wide."""
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Architecture":
+        tuples: dict[str, Any] = {
+            "scales": tuple(stored["scales"]),
+            "layers": tuple(map(tuple, stored["layers"])),
+            "merge_dilations": tuple(stored["merge_dilations"]),
+        }
+        return cls(**{**stored, **tuples})
+
+    @property
+    def size_step(self) -> int:
+        """Image sides must be multiples of this, or the scales would not line up."""
+        return self.cell or POOLING * max(self.scales)
+
+
+class Layer(nn.Module):
+    def __init__(
+        self, inputs: int, maps: int, kernel: int, norm: bool, pool: bool = False, dilation: int = 1
+    ) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(
+            inputs, maps, kernel, padding=kernel // 2 * dilation, dilation=dilation
+        )
+        self.pool = nn.MaxPool2d(POOLING) if pool else nn.Identity()
+        self.norm = nn.BatchNorm2d(maps) if norm else nn.Identity()
+
+    def forward(self, maps: Tensor) -> Tensor:
+        # Pooling commutes with the rectifier, and first leaves a quarter of the work.
+        return torch.relu(self.norm(self.pool(self.conv(maps))))
+
+
+class Merge(nn.Module):
+    """Mixes the scales, adds a summary of the whole breast, and joins pixels into regions."""
+
+    def __init__(self, maps: int, dilations: tuple[int, ...], norm: bool) -> None:
+        super().__init__()
+        self.norm = nn.BatchNorm2d(maps) if norm else nn.Identity()
+        self.summary = nn.Sequential(nn.Conv2d(maps, maps, 1), nn.ReLU(), nn.Conv2d(maps, maps, 1))
+        self.layers = nn.ModuleList(Layer(maps, maps, 3, norm, dilation=d) for d in dilations)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        maps = torch.relu(self.norm(maps))
+        maps = maps + self.summary(maps.mean(dim=(2, 3), keepdim=True))
+        for layer in self.layers:
+            maps = maps + layer(maps)
+        return maps
+
+
+class MultiscaleCSAE(nn.Module):
+    """Images (N, 1, H, W) to a coarser map of class logits, in one convolutional pass."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.branches = [_branch(architecture) for _ in architecture.scales]
+        self.scales = nn.ModuleList(self.branches)
+        # One linear map over all branches' features, split by branch so that each part runs
+        # at its own resolution.
+        features, merged = architecture.layers[-1][1], architecture.merge_maps
+        self.readouts = nn.ModuleList(
+            nn.Conv2d(features, merged or architecture.classes, 1) for _ in architecture.scales
+        )
+        self.head = nn.Sequential()
+        if merged:
+            self.head.append(Merge(merged, architecture.merge_dilations, architecture.batch_norm))
+            self.head.append(nn.Conv2d(merged, architecture.classes, 1))
+
+    def at_scale(self, images: Tensor, scale: int) -> Tensor:
+        """The input of the branch for this scale."""
+        reduced = F.avg_pool2d(images, scale) if scale > 1 else images
+        if self.architecture.band_pass:
+            reduced = reduced - F.avg_pool2d(reduced, 5, 1, 2, count_include_pad=False)
+        return reduced
+
+    def features(self, images: Tensor) -> list[Tensor]:
+        pairs = zip(self.branches, self.architecture.scales, strict=True)
+        features = [branch(self.at_scale(images, scale)) for branch, scale in pairs]
+        if cell := self.architecture.cell:
+            cells = (images.shape[2] // cell, images.shape[3] // cell)
+            return [(F.adaptive_avg_pool2d(maps, cells) + 0.01).log() for maps in features]
+        return features
+
+    def forward(self, images: Tensor) -> Tensor:
+        pairs = zip(self.readouts, self.features(images), strict=True)
+        parts = [readout(maps) for readout, maps in pairs]
+        total = parts.pop()
+        for finer in reversed(parts):
+            total = finer + F.interpolate(total, finer.shape[2:], mode="bilinear").to(finer.dtype)
+        return self.head(total)
+
+    def freeze_all_but_last_layers(self) -> None:
+        """The poster trains the classifier together with the last layer of each branch only."""
+        for branch in self.branches:
+            branch[:-1].requires_grad_(False)
+
+    def placed_on(self, device: torch.device) -> "MultiscaleCSAE":
+        self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return self.eval()
+
+
+def _branch(architecture: Architecture) -> nn.Sequential:
+    branch, inputs = nn.Sequential(), 1
+    for kernel, maps in architecture.layers:
+        branch.append(Layer(inputs, maps, kernel, architecture.batch_norm, pool=len(branch) == 0))
+        inputs = maps
+    return branch

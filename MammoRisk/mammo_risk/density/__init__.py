@@ -1,0 +1,1 @@
+"""Tissue segmentation and percent mammographic density (PMD)."""

@@ -1,0 +1,46 @@
+"""What the density network sees: the breast's box, stretched to one size and one tone curve.
+
+The stretch makes the result independent of pixel size and padding, and the tone curve makes it
+independent of gain and gamma.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+CANVAS = (256, 160)
+TIGHT = (0.03, 0.06)
+LOOSE = (0.15, 0.3)
+
+Box = tuple[slice, slice]
+
+
+def box_around(mask: Tensor, shape: tuple[int, ...], margins: tuple[float, float]) -> Box:
+    """The mask's box on a grid of `shape`, widened above, below and in front of the breast."""
+    spans = []
+    for axis, margin in enumerate(margins):
+        lines = mask.any(dim=1 - axis).nonzero()
+        scale = shape[axis] / mask.shape[axis]
+        start, stop = int(lines[0]) * scale, (int(lines[-1]) + 1) * scale
+        extra = margin * (stop - start)
+        before = extra if axis == 0 else 0.03 * (stop - start)
+        spans.append(slice(max(0, round(start - before)), min(shape[axis], round(stop + extra))))
+    return spans[0], spans[1]
+
+
+def normalise(images: Tensor, breast: Tensor) -> Tensor:
+    """Apply the gain and gamma that put the breast's median at 0.5 and its highlights at 1."""
+    samples = torch.where(breast > 0.5, images, torch.inf)[..., ::3, ::3].flatten(1).sort().values
+    counts = samples.isfinite().sum(dim=1, keepdim=True)
+    median, high = (
+        samples.gather(1, (counts * share).long()).nan_to_num(posinf=1)[..., None, None]
+        for share in (0.5, 0.99)
+    )
+    high = high.clamp(min=1e-12)
+    gamma = math.log(0.5) / (median / high).clamp(0.03, 0.95).log()
+    return (images / high).clamp(min=0).pow(gamma).clamp(max=1.25)
+
+
+def centred(normalised: Tensor) -> Tensor:
+    return (normalised - 0.5) * 4

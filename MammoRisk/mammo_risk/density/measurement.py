@@ -1,0 +1,45 @@
+"""Percent density of one mammogram."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from torch import nn
+
+from mammo_risk.density.checks import check_is_mammogram
+from mammo_risk.density.segmentation import TissueOdds, segment
+from mammo_risk.images.mammogram import Mammogram
+from mammo_risk.images.upright import Upright, make_upright
+from mammo_risk.tissue import DENSE, FATTY
+
+
+@dataclass(frozen=True)
+class Density:
+    mammogram: Mammogram
+    upright: Upright
+    tissue: TissueOdds
+    dense_pixels: int
+    breast_pixels: int
+    """Dense and fatty, on the mammogram's own grid."""
+    flags: tuple[str, ...]
+
+    @property
+    def pmd_percent(self) -> float:
+        return 100 * self.dense_pixels / self.breast_pixels
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """On the mammogram's own grid: 0 background, 1 fatty, 2 dense, 3 pectoral."""
+        return self.upright.to_source(self.tissue.labels)
+
+    def area_cm2(self, pixels: int) -> float | None:
+        spacing = self.mammogram.spacing_mm
+        return pixels * spacing[0] * spacing[1] / 100 if spacing else None
+
+
+def measure_density(mammogram: Mammogram, network: nn.Module) -> Density:
+    upright = make_upright(mammogram.pixels)
+    tissue = segment(network, upright.pixels, upright.rough_breast)
+    flags = check_is_mammogram(upright, tissue)
+    dense, fatty = (upright.source_pixel_count(tissue.labels == label) for label in (DENSE, FATTY))
+    return Density(mammogram, upright, tissue, dense, dense + fatty, flags)

@@ -1,0 +1,67 @@
+"""A trained density model, and what it finds in one mammogram."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from latent_common.device import best_device
+from latent_common.model_card import ModelCard, ModelHeader
+from latent_common.model_file import cached_until_changed, opening_model, save_model
+from latent_common.progress import SILENT, Monitor
+from mammo_risk.bundled import DENSITY_KIND
+from mammo_risk.csae.network import Architecture, MultiscaleCSAE
+from mammo_risk.density.examples import Example
+from mammo_risk.density.recipes import DensityRecipe
+from mammo_risk.density.segmentation import segment
+from mammo_risk.density.training import train_network
+
+
+@dataclass(frozen=True)
+class DensityModel:
+    network: MultiscaleCSAE
+    card: ModelCard
+    dense_from_percent: float | None = None
+    """The PMD from which a breast is estimated to be ACR c or d. None without ACR labels."""
+
+    def calls_dense(self, pmd_percent: float) -> bool | None:
+        return None if self.dense_from_percent is None else pmd_percent >= self.dense_from_percent
+
+    def save(self, path: str | Path) -> None:
+        settings = {
+            "architecture": asdict(self.network.architecture),
+            "dense_from_percent": self.dense_from_percent,
+        }
+        save_model(path, ModelHeader(DENSITY_KIND, self.card, settings), self.network)
+
+
+@cached_until_changed
+def load_density_model(path: Path) -> DensityModel:
+    with opening_model(path, DENSITY_KIND) as (header, weights):
+        network = MultiscaleCSAE(Architecture.from_json(header.settings["architecture"]))
+        network.load_state_dict(weights)
+        cut = header.settings["dense_from_percent"]
+    return DensityModel(network.placed_on(best_device()), header.card, cut)
+
+
+def train_density_model(
+    examples: Sequence[Example], recipe: DensityRecipe, seed: int = 0, monitor: Monitor = SILENT
+) -> DensityModel:
+    network = train_network(examples, recipe, seed, monitor)
+    masked = sum(example.target is not None for example in examples)
+    women = len({(example.case.source, example.case.subject) for example in examples})
+    card = ModelCard(
+        title="Density model",
+        trained_on=f"{len(examples)} mammograms of {women} women, {masked} of them with masks.",
+    )
+    return DensityModel(network, card, _cut_between_categories(network, examples))
+
+
+def _cut_between_categories(network: MultiscaleCSAE, examples: Sequence[Example]) -> float | None:
+    """Midway between the mean PMD of categories a-b and of c-d."""
+    groups = [[e for e in examples if e.case.is_acr_dense is dense] for dense in (False, True)]
+    if not all(groups):
+        return None
+    means = [np.mean([segment(network, e.image, e.body).density for e in g]) for g in groups]
+    return round(100 * float(np.mean(means)), 1)

@@ -1,0 +1,54 @@
+"""The ways to train a density model."""
+
+from dataclasses import dataclass
+
+from mammo_risk.csae.autoencoder import Pretraining
+from mammo_risk.csae.network import Architecture
+
+
+@dataclass(frozen=True)
+class DensityRecipe:
+    architecture: Architecture
+    pretraining: Pretraining | None
+    fine_tune_all_layers: bool
+    augment: bool
+    region_weight: float
+    """Of the Dice and PMD terms of the loss, beside cross-entropy."""
+    steps: int
+    """On the images with masks."""
+    self_training_steps: tuple[int, ...] = ()
+    """One round each: label the images without masks, then train on everything."""
+    category_weight: float = 0.4
+    """How much of the spread within a density category is removed from model-labelled masks."""
+    batch_size: int = 16
+    learning_rate: float = 6e-3
+
+
+RECIPES = {
+    "default": DensityRecipe(
+        Architecture(
+            classes=4,
+            scales=(1, 2, 4, 8),
+            layers=((5, 32), (3, 32), (3, 32)),
+            batch_norm=True,
+            merge_maps=32,
+            merge_dilations=(2, 4, 8),
+        ),
+        Pretraining(),
+        fine_tune_all_layers=True,
+        augment=True,
+        region_weight=0.7,
+        steps=600,
+        self_training_steps=(700, 2200),
+    ),
+    # Three scales of two layers make the poster's six. Both layers have more units than inputs.
+    "paper": DensityRecipe(
+        Architecture(classes=4, scales=(1, 4, 16), layers=((5, 28), (3, 256))),
+        Pretraining(),
+        fine_tune_all_layers=False,
+        augment=False,
+        region_weight=0.0,
+        steps=1500,
+        learning_rate=2e-3,
+    ),
+}

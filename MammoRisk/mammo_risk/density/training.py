@@ -1,0 +1,109 @@
+"""Training the density network: pretraining, then masks, then model-labelled masks."""
+
+from collections.abc import Iterable, Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from latent_common.device import best_device, mixed_precision, seeded
+from latent_common.errors import InputError
+from latent_common.progress import SILENT, Monitor
+from mammo_risk.csae.fitting import fit, in_steps
+from mammo_risk.csae.network import MultiscaleCSAE
+from mammo_risk.csae.pretraining import pretrain
+from mammo_risk.density.augmentation import augment
+from mammo_risk.density.canvas import CANVAS, TIGHT, box_around, centred, normalise
+from mammo_risk.density.examples import Example
+from mammo_risk.density.recipes import DensityRecipe
+from mammo_risk.density.self_training import model_labelled_targets
+from mammo_risk.images.upright import resize
+from mammo_risk.tissue import DENSE, FATTY
+
+_MOST_PRETRAINING_IMAGES = 256
+
+
+def train_network(
+    examples: Sequence[Example], recipe: DensityRecipe, seed: int = 0, monitor: Monitor = SILENT
+) -> MultiscaleCSAE:
+    masked = [example for example in examples if example.target is not None]
+    unmasked = [example for example in examples if example.target is None]
+    if not masked:
+        raise InputError("Training a density model needs images with masks: fill a 'mask' column.")
+    with seeded(seed):
+        network = MultiscaleCSAE(recipe.architecture).placed_on(best_device())
+        if recipe.pretraining:
+            chosen = torch.randperm(len(examples))[:_MOST_PRETRAINING_IMAGES]
+            images, bodies = plain_views([examples[index] for index in chosen.tolist()])
+            pretrain(network, images.split(32), bodies.split(32), recipe.pretraining, monitor)
+        if not recipe.fine_tune_all_layers:
+            network.freeze_all_but_last_layers()
+        fit_to_masks(network, masked, [], recipe, in_steps(recipe.steps), monitor)
+        for steps in recipe.self_training_steps if unmasked else ():
+            targets = model_labelled_targets(network, unmasked, recipe.category_weight)
+            labelled = list(zip(unmasked, targets, strict=True))
+            fit_to_masks(network, masked, labelled, recipe, in_steps(steps), monitor)
+    return network
+
+
+def fit_to_masks(
+    network: nn.Module,
+    masked: Sequence[Example],
+    model_labelled: Sequence[tuple[Example, Tensor]],
+    recipe: DensityRecipe,
+    schedule: Iterable[float],
+    monitor: Monitor = SILENT,
+) -> None:
+    device = best_device()
+    pairs = [(e, e.target) for e in masked if e.target is not None] + list(model_labelled)
+    if recipe.augment:
+        images = torch.stack([example.image for example, _ in pairs])[:, None].to(device)
+        targets = torch.stack([target for _, target in pairs]).to(device)
+    else:
+        images = plain_views([example for example, _ in pairs])[0]
+        targets = torch.stack([framed(target, e.body) for e, target in pairs]).to(device)
+    is_film = torch.tensor([not example.is_digital for example, _ in pairs], device=device)
+    # The experts' masks fill their share of every batch, however many other images there are.
+    guessed = recipe.batch_size * 5 // 8 if model_labelled else 0
+
+    def batch_loss() -> Tensor:
+        rows = torch.randint(len(masked), (recipe.batch_size,), device=device)
+        if guessed:
+            rows[:guessed].random_(len(masked), len(pairs))
+        inputs, wanted = images[rows], targets[rows]
+        if recipe.augment:
+            inputs, wanted = augment(inputs, wanted, is_film[rows])
+            inputs = centred(inputs)
+        with mixed_precision(device):
+            logits = network(inputs)
+        return segmentation_loss(logits.float(), wanted, recipe.region_weight)
+
+    stage = "Self-training" if model_labelled else "Training"
+    fit(network, batch_loss, schedule, recipe.learning_rate, monitor, stage)
+
+
+def segmentation_loss(logits: Tensor, targets: Tensor, region_weight: float) -> Tensor:
+    """Cross-entropy, plus Dice and PMD error per image, so a fatty breast's few dense pixels count."""
+    targets = F.avg_pool2d(targets, targets.shape[2] // logits.shape[2])
+    log_posterior = logits.log_softmax(dim=1)
+    posterior = log_posterior.exp()
+    overlap, found, wanted = (m.mean(dim=(2, 3)) for m in (posterior * targets, posterior, targets))
+    dice = ((2 * overlap + 0.005) / (found + wanted + 0.005))[:, DENSE:]
+    found_pmd, wanted_pmd = (
+        a[:, DENSE] / (a[:, FATTY] + a[:, DENSE] + 1e-4) for a in (found, wanted)
+    )
+    region_loss = (1 - dice).mean() + 2 * (found_pmd - wanted_pmd).abs().mean()
+    return -(targets * log_posterior).sum(dim=1).mean() + region_weight * region_loss
+
+
+def plain_views(examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
+    """The examples as inference shows them to the network, and their bodies."""
+    images = torch.stack([framed(e.image[None], e.body) for e in examples]).to(best_device())
+    bodies = torch.stack([framed(e.body[None], e.body) for e in examples]).to(best_device())
+    return centred(normalise(images, bodies)), bodies
+
+
+def framed(maps: Tensor, body: Tensor) -> Tensor:
+    """Stored maps cut to the body's box, on the canvas."""
+    rows, columns = box_around(body, maps.shape[1:], TIGHT)
+    return resize(maps[:, rows, columns], CANVAS)

@@ -1,0 +1,1 @@
+"""Mammograms in, label maps and pictures out."""

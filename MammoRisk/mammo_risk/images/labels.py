@@ -1,0 +1,85 @@
+"""Tissue label maps on disk."""
+
+from pathlib import Path
+
+import numpy as np
+
+from latent_common.errors import InputError, naming
+from latent_common.files import writing
+from latent_common.pictures import is_picture, read_picture
+from mammo_risk.tissue import SEGMENTS
+
+_AS_GREYS = (64, 128, 192, 255)
+
+
+def read_labels(path: Path, shape: tuple[int, ...]) -> np.ndarray:
+    """A mask of the image's size: classes 0-3, the greys 64, 128, 192, 255, or a `.seg.nrrd`."""
+    with naming(path):
+        mask = read_picture(path) if is_picture(path) else _read_label_volume(path)
+        if mask.shape != shape:
+            raise InputError(f"The mask's size, {mask.shape[::-1]}, is not the image's.")
+        values = np.unique(mask)
+        if len(values) < 3:
+            raise InputError("A mask needs background, fatty and dense tissue at least.")
+        for coding in ((0, 1, 2, 3), _AS_GREYS):
+            if np.isin(values, coding).all():
+                return np.searchsorted(coding, mask).astype(np.uint8)
+        raise InputError("A mask holds the values 0, 1, 2, 3 or 64, 128, 192, 255, and no others.")
+
+
+def _read_label_volume(path: Path) -> np.ndarray:
+    from latent_common.itk_files import read_image, voxels
+
+    image = read_image(path)
+    stored = voxels(image)
+    fields = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
+    prefixes = {
+        value: key.removesuffix("ID") for key, value in fields.items() if key.endswith("_ID")
+    }
+    if not prefixes:
+        return stored.squeeze()
+    # Editing renumbers labels and moves segments between layers; only their ids stay.
+    layers = stored.reshape(*stored.shape[:3], -1)
+    labels = np.zeros(stored.shape[:3], np.uint8)
+    for segment in SEGMENTS:
+        if prefix := prefixes.get(segment.id):
+            layer = layers[..., int(fields[f"{prefix}Layer"])]
+            labels[layer == int(fields[f"{prefix}LabelValue"])] = segment.label
+    return labels.squeeze()
+
+
+def write_labels(path: Path, labels: np.ndarray, source: Path) -> None:
+    """Write a Slicer segmentation that lies on `source` when both are loaded."""
+    import SimpleITK as sitk
+
+    from latent_common.itk_files import read_geometry, to_image
+
+    matrix, size = read_geometry(source) or (np.eye(4), (*labels.shape[::-1], 1))
+    image = to_image(labels.reshape(size[::-1]), matrix)
+    extent = " ".join(f"0 {count - 1}" for count in size)
+    to_ras = np.diag([-1, -1, 1, 1]) @ matrix
+    geometry = ";".join([*(repr(float(value)) for value in to_ras.flat), *extent.split()])
+    fields = {
+        "Segmentation_MasterRepresentation": "Binary labelmap",
+        "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
+        "Segmentation_ReferenceImageExtentOffset": "0 0 0",
+        "Segmentation_ConversionParameters": f"Reference image geometry|{geometry};|&",
+    }
+    for index, segment in enumerate(SEGMENTS):
+        properties = {
+            "ID": segment.id,
+            "Name": segment.name,
+            "Color": " ".join(map(str, segment.color)),
+            "LabelValue": str(segment.label),
+            "Layer": "0",
+            "Extent": extent,
+            "Tags": f"TerminologyEntry:{segment.terminology}|",
+        }
+        fields |= {f"Segment{index}_{name}": value for name, value in properties.items()}
+    for key, value in fields.items():
+        image.SetMetaData(key, value)
+    with writing(path) as draft:
+        try:
+            sitk.WriteImage(image, str(draft), useCompression=True, compressionLevel=1)
+        except RuntimeError as error:
+            raise OSError("the disk may be full or read-only") from error

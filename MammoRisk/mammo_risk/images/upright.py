@@ -1,0 +1,101 @@
+"""The working copy of a mammogram: trimmed, reduced, and turned so the chest wall is left."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from latent_common.errors import InputError
+from mammo_risk.images.rough_outline import chest_wall, rough_outlines
+
+_LEAST_WORKING_SIDE = 600
+_THUMBNAIL_SIDE = 128
+
+
+@dataclass(frozen=True)
+class Upright:
+    pixels: Tensor
+    """Float, with black at 0."""
+    rough_breast: Tensor
+    """A thumbnail mask by threshold: good enough to aim the network, which finds the outline."""
+    source_shape: tuple[int, ...]
+    kept: tuple[slice, slice]
+    reduction: int
+    transposed: bool
+    mirrored: bool
+
+    def to_working(self, source: np.ndarray) -> np.ndarray:
+        """Sample an array on the source grid, such as a mask, on the working grid."""
+        middle = slice(self.reduction // 2, None, self.reduction)
+        sampled = _turn(source[self.kept][middle, middle], self.transposed, False)
+        rows, columns = self.pixels.shape
+        return _turn(sampled[:rows, :columns], False, self.mirrored)
+
+    def to_source(self, working: np.ndarray) -> np.ndarray:
+        """Enlarge an array on the working grid to the source grid, with zeros in trimmed borders."""
+        rows, columns = self._repeats()
+        source = np.zeros(self.source_shape, working.dtype)
+        source[self.kept] = self.turned_back(working).repeat(columns, axis=1).repeat(rows, axis=0)
+        return source
+
+    def source_pixel_count(self, mask: np.ndarray) -> int:
+        """`to_source(mask).sum()`, without making the large array."""
+        rows, columns = self._repeats()
+        return int(rows @ (self.turned_back(mask) @ columns))
+
+    def turned_back(self, working: np.ndarray) -> np.ndarray:
+        return _turn(_turn(working, False, self.mirrored), self.transposed, False)
+
+    def _repeats(self) -> list[np.ndarray]:
+        """How many source rows and columns each working one covers; the last takes the rest."""
+        repeats = []
+        for span in self.kept:
+            whole, rest = divmod(span.stop - span.start, self.reduction)
+            repeats.append(np.append(np.full(whole - 1, self.reduction), self.reduction + rest))
+        return repeats
+
+
+def make_upright(source: np.ndarray) -> Upright:
+    if source.dtype.kind == "f" and not (finite := np.isfinite(source)).all():
+        source = np.where(finite, source, source[finite].min() if finite.any() else 0)
+    kept = (_varying(source, axis=1), _varying(source, axis=0))
+    trimmed = source[kept]
+    if min(trimmed.shape) < 32:
+        raise InputError("The image is blank, or nearly so.")
+    reduction = max(1, min(max(trimmed.shape) // _LEAST_WORKING_SIDE, min(trimmed.shape) // 32))
+    pixels = _block_mean(trimmed, reduction)
+    pixels = np.maximum(pixels - np.percentile(pixels[::3, ::3], 1), 0)
+    scale = _THUMBNAIL_SIDE / max(pixels.shape)
+    size = (max(8, round(pixels.shape[0] * scale)), max(8, round(pixels.shape[1] * scale)))
+    outlines = rough_outlines(resize(torch.from_numpy(pixels), size).numpy())
+    transposed, mirrored = chest_wall(outlines)
+    breast = outlines[0]
+    turned = [torch.from_numpy(_turn(a, transposed, mirrored).copy()) for a in (pixels, breast)]
+    return Upright(turned[0], turned[1], source.shape, kept, reduction, transposed, mirrored)
+
+
+def resize(maps: Tensor, size: tuple[int, ...]) -> Tensor:
+    """Resize the last two axes, averaging when they shrink."""
+    batch = maps.reshape(1, -1, *maps.shape[-2:]).float()
+    shrinks = size[0] < maps.shape[-2] or size[1] < maps.shape[-1]
+    resized = F.interpolate(batch, tuple(size), mode="bilinear", antialias=shrinks)
+    return resized.reshape(*maps.shape[:-2], *size)
+
+
+def _varying(source: np.ndarray, axis: int) -> slice:
+    """The span left when lines of one value, which are padding, are cut from both ends."""
+    lines = np.flatnonzero(source.max(axis=axis) != source.min(axis=axis))
+    return slice(int(lines[0]), int(lines[-1]) + 1) if len(lines) else slice(0, 0)
+
+
+def _block_mean(image: np.ndarray, factor: int) -> np.ndarray:
+    rows, columns = (side // factor * factor for side in image.shape)
+    strips = image[:rows, :columns].reshape(-1, factor, columns).sum(axis=1, dtype=np.float32)
+    return sum(strips[:, offset::factor] for offset in range(factor)) / np.float32(factor**2)
+
+
+def _turn(image: np.ndarray, transposed: bool, mirrored: bool) -> np.ndarray:
+    image = image.T if transposed else image
+    return image[:, ::-1] if mirrored else image

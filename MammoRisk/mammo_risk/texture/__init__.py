@@ -1,0 +1,1 @@
+"""The texture score: case or control, pooled over the breast."""
