@@ -3,8 +3,11 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import torch
+
+Network = TypeVar("Network", bound=torch.nn.Module)
 
 
 @functools.cache
@@ -16,6 +19,12 @@ def best_device() -> torch.device:
             torch.nn.functional.conv2d(probe, probe).item()
             return torch.device("cuda")
     return torch.device("cpu")
+
+
+def placed(network: Network) -> Network:
+    """On the best device, in the memory layout that convolves fastest, and ready for inference."""
+    network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.eval()
 
 
 def mixed_precision(device: torch.device) -> contextlib.AbstractContextManager[object]:

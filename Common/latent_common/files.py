@@ -20,7 +20,7 @@ def find_files(inputs: Iterable[str | Path], suffixes: tuple[str, ...]) -> list[
 def _images_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
     for path in sorted(folder.rglob("*")):
         hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if hidden or not path.is_file() or path.name == "DICOMDIR":
+        if hidden or not path.is_file() or path.name.endswith(("DICOMDIR", ".seg.nrrd")):
             continue
         if path.name.lower().endswith(suffixes) or is_dicom(path):
             yield path

@@ -8,9 +8,10 @@ import SimpleITK as sitk
 from latent_common.errors import InputError
 
 
-def read_image(path: Path) -> sitk.Image:
+def read_image(*paths: Path) -> sitk.Image:
+    """Read one file, or stack the files of a series."""
     try:
-        return sitk.ReadImage(str(path))
+        return sitk.ReadImage([str(path) for path in paths] if paths[1:] else str(paths[0]))
     except RuntimeError as error:
         raise InputError("The file cannot be read as an image: it may be damaged.") from error
 

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from latent_common.errors import InputError
+from latent_common.files import writing
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".bmp")
 
@@ -40,3 +41,13 @@ def as_grey(array: np.ndarray) -> np.ndarray:
     if np.mean(np.ptp(sample, axis=1) > 0.1 * sample.max()) > 0.05:
         raise InputError("This is a colour picture, and a grey medical image is needed.")
     return array[..., 1]
+
+
+def write_picture(path: str | Path, picture: Image.Image | np.ndarray) -> None:
+    """Save a picture, or an array from 0 to 1, in the format that the name gives."""
+    if not is_picture(Path(path)):
+        raise InputError(f"{Path(path).name} must be named as a picture, such as .png.")
+    if isinstance(picture, np.ndarray):
+        picture = Image.fromarray((picture * 255).round().astype(np.uint8))
+    with writing(path) as draft:
+        picture.save(draft)

@@ -1,7 +1,7 @@
 """Folds and intervals that keep each subject's images together."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -78,3 +78,10 @@ def auc(is_positive: np.ndarray, scores: np.ndarray) -> float:
     count = positive.sum()
     wins = ranks(scores)[positive].sum() - count * (count + 1) / 2
     return float(wins / (count * (len(scores) - count)))
+
+
+def as_rows(estimates: dict[str, Estimate]) -> list[dict[str, object]]:
+    return [
+        {"measure": name, **{part: round(value, 4) for part, value in asdict(estimate).items()}}
+        for name, estimate in estimates.items()
+    ]

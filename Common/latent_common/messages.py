@@ -1,0 +1,46 @@
+"""What Slicer and the worker say to each other: a line of JSON, with arrays in files beside it."""
+
+import json
+import uuid
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+# Launchers and libraries print too; only lines that start with this are messages.
+MARK = b"@latent-imaging "
+STOP_FILE = "stop"
+
+
+def encode(message: dict[str, Any], folder: Path) -> bytes:
+    """Dataclasses become dictionaries, and paths become text."""
+
+    def as_json(value: object) -> object:
+        if isinstance(value, np.ndarray):
+            name = f"{uuid.uuid4().hex}.npy"
+            np.save(folder / name, value, allow_pickle=False)
+            return {"$array": name}
+        if isinstance(value, np.generic):
+            return value.item()
+        if is_dataclass(value):
+            return {field.name: getattr(value, field.name) for field in fields(value)}
+        if isinstance(value, Path):
+            return str(value)
+        raise TypeError(f"{type(value).__name__} cannot be sent to or from the worker")
+
+    return MARK + json.dumps(message, default=as_json).encode("ascii") + b"\n"
+
+
+def decode(line: bytes, folder: Path) -> dict[str, Any]:
+    """Each array's file is deleted once read: it holds a patient's image."""
+
+    def from_json(stored: dict[str, Any]) -> object:
+        if "$array" not in stored:
+            return stored
+        path = folder / stored["$array"]
+        array = np.load(path, allow_pickle=False)
+        path.unlink()
+        return array
+
+    return json.loads(line.removeprefix(MARK), object_hook=from_json)
