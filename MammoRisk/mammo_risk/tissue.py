@@ -19,7 +19,7 @@ class Segment:
 
     @property
     def terminology(self) -> str:
-        """The entry as Slicer serialises it. Tissue takes an anatomic region; a structure is one."""
+        """As Slicer serialises it. Tissue takes an anatomic region; a structure is one."""
         where = "SCT^76752008^Breast" if self.category_code == _TISSUE else _NO_CODE
         region = ["Anatomic codes - DICOM master list", where, _NO_CODE]
         return "~".join([_CONTEXT, self.category_code, self.type_code, _NO_CODE, *region])

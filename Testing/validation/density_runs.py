@@ -3,14 +3,16 @@
 import multiprocessing
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import replace
 from pathlib import Path
 
 import safetensors.torch
 import torch
 
+from latent_common.command_line import ProgressPrinter
 from latent_common.device import best_device, seeded
+from latent_common.progress import Monitor
 from mammo_risk.cases import Case, read_cases
 from mammo_risk.csae.autoencoder import Pretraining
 from mammo_risk.density.examples import Example, load_example
@@ -22,14 +24,16 @@ from validation.folds import FOLDS, SETS, fold_of_subject
 
 ALL_DATA = "all"
 U_NET = "u-net"
+# The default recipe on the masks alone. The U-Net gets the same data, batches and time as this.
+SHORT = "default-masks-only"
 CANONICAL = Pretraining("canonical", strength=1e-3)
 _PAPER = RECIPES["paper"]
 VARIANTS = {
     "default": RECIPES["default"],
-    "default-masks-only": replace(RECIPES["default"], self_training_steps=()),
+    SHORT: replace(RECIPES["default"], self_training_steps=(), batch_size=8),
     "paper": _PAPER,
     "paper-canonical": replace(_PAPER, pretraining=CANONICAL),
-    "paper-one-scale": replace(_PAPER, architecture=replace(_PAPER.architecture, scales=(1,))),
+    "paper-one-scale": replace(_PAPER, architecture=replace(_PAPER.architecture, scales=(2,))),
     "paper-no-pretraining": replace(_PAPER, pretraining=None),
 }
 
@@ -51,21 +55,19 @@ def train_variants(data: Path, work: Path, variants: list[str], jobs: int) -> No
     missing = [run for run in wanted if not model_path(work, *run).exists()]
     if not missing:
         return
+    work.mkdir(parents=True, exist_ok=True)
     threads = max(1, torch.get_num_threads() // jobs)
     # Threads started before a fork would hang the children.
     torch.set_num_threads(1)
     _examples[:] = map(load_example, all_cases(data))
     fork = multiprocessing.get_context("fork")
-    if not _opinions_path(work).exists():
+    if any(variant == "default" for variant, _ in missing) and not _opinions_path(work).exists():
         with ProcessPoolExecutor(1, fork, torch.set_num_threads, (threads * jobs,)) as pool:
             pool.submit(_write_second_opinions, work).result()
-    # The U-Net gets the default's time, so it runs after it and as crowded as it was.
-    for group in ("default", U_NET, None):
-        runs = [
-            run for run in missing if (run[0] if run[0] in ("default", U_NET) else None) == group
-        ]
+    for is_u_net in (False, True):
+        runs = [run for run in missing if (run[0] == U_NET) == is_u_net]
         with ProcessPoolExecutor(jobs, fork, torch.set_num_threads, (threads,)) as pool:
-            for done in [pool.submit(_train, work, *run) for run in runs]:
+            for done in as_completed([pool.submit(_train, work, *run) for run in runs]):
                 print(done.result(), flush=True)
 
 
@@ -96,24 +98,26 @@ def _write_second_opinions(work: Path) -> None:
         .contiguous()
         for fold in (*FOLDS, ALL_DATA)
     }
-    work.mkdir(parents=True, exist_ok=True)
     safetensors.torch.save_file(logits, _opinions_path(work))
 
 
 def _train(work: Path, variant: str, fold: int | str) -> str:
     torch.backends.cudnn.benchmark = True
-    opinions = safetensors.torch.load_file(_opinions_path(work))[str(fold)].float()
-    examples = [replace(_examples[r], second_opinion=opinions[r]) for r in _training_rows(fold)]
+    rows = _training_rows(fold)
+    examples = [_examples[row] for row in rows]
+    if variant == "default":
+        opinions = safetensors.torch.load_file(_opinions_path(work))[str(fold)].float()
+        examples = [replace(_examples[row], second_opinion=opinions[row]) for row in rows]
     began = time.monotonic()
     if variant == U_NET:
-        seconds = load_density_model(model_path(work, "default", fold)).card.figures["seconds"]
+        seconds = load_density_model(model_path(work, SHORT, fold)).card.figures["seconds"]
         with seeded(0):
             network = _u_net()
             masked = [example for example in examples if example.target is not None]
-            fit_to_masks(network, masked, [], RECIPES["default"], _for(seconds))
+            fit_to_masks(network, masked, [], VARIANTS[SHORT], _for(seconds))
         safetensors.torch.save_file(network.state_dict(), model_path(work, variant, fold))
     else:
-        model = train_density_model(examples, VARIANTS[variant], seed=0)
+        model = train_density_model(examples, VARIANTS[variant], 0, Monitor(ProgressPrinter()))
         card = replace(model.card, figures={"seconds": round(time.monotonic() - began)})
         replace(model, card=card).save(model_path(work, variant, fold))
     return f"{variant}, fold {fold}: {time.monotonic() - began:.0f} s on {best_device()}"

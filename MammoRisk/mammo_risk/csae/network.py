@@ -100,16 +100,18 @@ class MultiscaleCSAE(nn.Module):
             reduced = reduced - F.avg_pool2d(reduced, 5, 1, 2, count_include_pad=False)
         return reduced
 
-    def features(self, images: Tensor) -> list[Tensor]:
+    def features(self, images: Tensor, region: Tensor | None = None) -> list[Tensor]:
+        """Each branch's last maps. Where they are averaged over cells, only `region` counts."""
         pairs = zip(self.branches, self.architecture.scales, strict=True)
         features = [branch(self.at_scale(images, scale)) for branch, scale in pairs]
         if cell := self.architecture.cell:
             cells = (images.shape[2] // cell, images.shape[3] // cell)
-            return [(F.adaptive_avg_pool2d(maps, cells) + 0.01).log() for maps in features]
+            region = torch.ones_like(images) if region is None else region
+            return [_log_means(maps, region, cells) for maps in features]
         return features
 
-    def forward(self, images: Tensor) -> Tensor:
-        pairs = zip(self.readouts, self.features(images), strict=True)
+    def forward(self, images: Tensor, region: Tensor | None = None) -> Tensor:
+        pairs = zip(self.readouts, self.features(images, region), strict=True)
         parts = [readout(maps) for readout, maps in pairs]
         total = parts.pop()
         for finer in reversed(parts):
@@ -121,10 +123,6 @@ class MultiscaleCSAE(nn.Module):
         for branch in self.branches:
             branch[:-1].requires_grad_(False)
 
-    def placed_on(self, device: torch.device) -> "MultiscaleCSAE":
-        self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        return self.eval()
-
 
 def _branch(architecture: Architecture) -> nn.Sequential:
     branch, inputs = nn.Sequential(), 1
@@ -132,3 +130,10 @@ def _branch(architecture: Architecture) -> nn.Sequential:
         branch.append(Layer(inputs, maps, kernel, architecture.batch_norm, pool=len(branch) == 0))
         inputs = maps
     return branch
+
+
+def _log_means(maps: Tensor, region: Tensor, cells: tuple[int, int]) -> Tensor:
+    # The trace of weight outside gives an empty cell its plain mean.
+    weights = F.interpolate(region, maps.shape[2:], mode="area") + 1e-6
+    means = F.adaptive_avg_pool2d(maps * weights, cells) / F.adaptive_avg_pool2d(weights, cells)
+    return (means + 0.01).log()

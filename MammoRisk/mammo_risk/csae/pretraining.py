@@ -1,6 +1,7 @@
 """Layer-wise training without labels: each autoencoder's weights become a layer's kernels."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 import torch.nn.functional as F
@@ -8,7 +9,7 @@ from torch import Tensor
 
 from latent_common.progress import SILENT, Monitor
 from mammo_risk.csae.autoencoder import Pretraining, fit_autoencoder
-from mammo_risk.csae.network import MultiscaleCSAE
+from mammo_risk.csae.network import Layer, MultiscaleCSAE
 
 
 def pretrain(
@@ -26,7 +27,7 @@ def pretrain(
     branches = list(zip(network.branches, network.architecture.scales, strict=True))
     for branch, scale in monitor.each("Pretraining", branches):
         for depth, layer in enumerate(branch):
-            conv = layer.conv
+            conv = cast(Layer, layer).conv
             count = -(-settings.patches // len(images))
             with torch.no_grad():
                 below = (branch[:depth](network.at_scale(batch, scale)) for batch in images)
@@ -42,7 +43,7 @@ def pretrain(
             with torch.no_grad():
                 kernels = autoencoder.weights / spread
                 conv.weight.copy_(kernels.reshape(conv.weight.shape))
-                conv.bias.copy_(autoencoder.hidden_bias - kernels @ mean)
+                cast(Tensor, conv.bias).copy_(autoencoder.hidden_bias - kernels @ mean)
 
 
 def random_patches(maps: Tensor, region: Tensor, width: int, count: int) -> Tensor:

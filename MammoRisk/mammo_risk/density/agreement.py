@@ -49,7 +49,7 @@ def dice(first: np.ndarray, second: np.ndarray) -> float | None:
 
 
 def denser_breast_pmd(views: Iterable[tuple[str, float]]) -> float:
-    """A woman's PMD for the dense estimate, from (side, PMD) pairs: the mean of her denser breast."""
+    """A woman's PMD from her views' (side, PMD) pairs: the mean of her denser breast."""
     by_side = defaultdict(list)
     for side, pmd in views:
         by_side[side].append(pmd)

@@ -90,7 +90,7 @@ def _random_grid(targets: Tensor) -> Tensor:
     down, forward = _coordinates(targets)
     down = torch.where(_chance(targets, 0.05), 1 - down, down)
 
-    # Mirrored about the nipple's level, the lower half of an MLO view is a half disc without muscle.
+    # Mirrored at the nipple's level, an MLO view's lower half is a half disc without muscle.
     as_cc = _chance(targets, 0.25)
     fold = top + height * _between(targets, 0.5, 0.65)
     centre = _between(targets, 0.4, 0.6)

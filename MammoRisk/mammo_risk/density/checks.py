@@ -14,28 +14,30 @@ _DOUBTFUL = "The breast outline is doubtful: check the overlay."
 def check_is_mammogram(upright: Upright, tissue: TissueOdds) -> tuple[str, ...]:
     """Raise for another kind of image; return flags for a doubtful one.
 
-    Each limit lies just outside the range of the 556 real mammograms that we have.
+    The limits were set to admit every real mammogram that we have, 556 in all.
     """
-    rough = upright.rough_breast.numpy()
-    image = resize(upright.pixels, rough.shape).numpy()
-    body = resize(tissue.body, rough.shape).numpy() > 0
+    thumbnail = upright.rough_breast.shape
+    image = resize(upright.pixels, thumbnail).numpy()
+    body = resize(tissue.body, thumbnail).numpy() > 0
     beside = ~ndimage.binary_dilation(body, iterations=2)
-    box = cropped(rough)
+    if not body.any():
+        raise InputError("No breast was found in the image.")
+    box = cropped(body)
     wall, front = (height / len(box) for height in end_heights(box))
-    level = np.median(image[body]) if body.any() else 0
+    level = np.median(image[body])
     detail = np.abs(ndimage.laplace(image))
+    clutter = np.percentile(detail[beside], 70) / level if level and beside.any() else 0
 
-    if not level or not beside.any() or front > 0.86:
+    if not level or not beside.any() or front > 0.8:
         problem = "no breast outline stands out from a background"
-    elif np.percentile(image[~body], 30) > 0.16 * level:
+    elif np.percentile(image[~body], 30) > 0.3 * level:
         problem = "the background is not dark (if the image is a negative, invert it)"
-    elif np.median(detail[beside]) > 0.03 * level:
+    elif clutter > 0.08 or np.mean(np.abs(image[beside] / level - 0.8) < 0.45) > 0.3:
         problem = "the background is not plain"
     elif np.median(detail[body]) < 0.005 * level:
         problem = "the bright region is flat, as in a mask or a negative"
     elif wall < 0.62 and front > wall / 2:
         problem = "the shape has no straight chest wall"
     else:
-        agreement = (body & rough).sum() / (body | rough).sum()
-        return (_DOUBTFUL,) if front > 0.55 or wall < 0.62 or agreement < 0.75 else ()
+        return (_DOUBTFUL,) if front > 0.5 or wall < 0.62 or clutter > 0.04 else ()
     raise InputError(f"This does not look like a mammogram: {problem}.")

@@ -36,7 +36,8 @@ class Example:
 def load_example(case: Case) -> Example:
     with naming(case.image):
         pixels = read_mammogram(case.image).pixels
-        return make_example(case, pixels, case.mask and read_labels(case.mask, pixels.shape))
+        labels = read_labels(case.mask, pixels.shape) if case.mask else None
+        return make_example(case, pixels, labels)
 
 
 def make_example(case: Case, pixels: np.ndarray, labels: np.ndarray | None) -> Example:

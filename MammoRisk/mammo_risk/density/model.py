@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from latent_common.device import best_device
+from latent_common.device import placed
 from latent_common.model_card import ModelCard, ModelHeader
 from latent_common.model_file import cached_until_changed, opening_model, save_model
 from latent_common.progress import SILENT, Monitor
@@ -42,7 +42,7 @@ def load_density_model(path: Path) -> DensityModel:
         network = MultiscaleCSAE(Architecture.from_json(header.settings["architecture"]))
         network.load_state_dict(weights)
         cut = header.settings["dense_from_percent"]
-    return DensityModel(network.placed_on(best_device()), header.card, cut)
+    return DensityModel(placed(network), header.card, cut)
 
 
 def train_density_model(

@@ -39,16 +39,17 @@ RECIPES = {
         augment=True,
         region_weight=0.7,
         steps=600,
-        self_training_steps=(700, 2200),
+        self_training_steps=(700, 2000),
     ),
     # Three scales of two layers make the poster's six. Both layers have more units than inputs.
     "paper": DensityRecipe(
-        Architecture(classes=4, scales=(1, 4, 16), layers=((5, 28), (3, 256))),
+        Architecture(classes=4, scales=(2, 4, 16), layers=((5, 28), (3, 256))),
         Pretraining(),
         fine_tune_all_layers=False,
         augment=False,
         region_weight=0.0,
-        steps=1500,
-        learning_rate=2e-3,
+        steps=1000,
+        batch_size=4,
+        learning_rate=3e-3,
     ),
 }

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from latent_common.device import best_device, mixed_precision, seeded
+from latent_common.device import best_device, mixed_precision, placed, seeded
 from latent_common.errors import InputError
 from latent_common.progress import SILENT, Monitor
 from mammo_risk.csae.fitting import fit, in_steps
@@ -31,7 +31,7 @@ def train_network(
     if not masked:
         raise InputError("Training a density model needs images with masks: fill a 'mask' column.")
     with seeded(seed):
-        network = MultiscaleCSAE(recipe.architecture).placed_on(best_device())
+        network = placed(MultiscaleCSAE(recipe.architecture))
         if recipe.pretraining:
             chosen = torch.randperm(len(examples))[:_MOST_PRETRAINING_IMAGES]
             images, bodies = plain_views([examples[index] for index in chosen.tolist()])
@@ -83,7 +83,7 @@ def fit_to_masks(
 
 
 def segmentation_loss(logits: Tensor, targets: Tensor, region_weight: float) -> Tensor:
-    """Cross-entropy, plus Dice and PMD error per image, so a fatty breast's few dense pixels count."""
+    """Cross-entropy, plus each image's Dice and PMD error, which give fatty breasts a voice."""
     targets = F.avg_pool2d(targets, targets.shape[2] // logits.shape[2])
     log_posterior = logits.log_softmax(dim=1)
     posterior = log_posterior.exp()

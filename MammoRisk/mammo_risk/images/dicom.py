@@ -98,7 +98,7 @@ def _rescaled_values(path: Path, tags: pydicom.Dataset) -> np.ndarray:
 
 
 def _with_spacing(mammogram: Mammogram, tags: pydicom.Dataset) -> Mammogram:
-    """The pixel size in the breast: calibrated if the file has it, else the detector's, corrected."""
+    """The pixel size in the breast: the calibrated one, else the detector's, demagnified."""
     at_detector, calibrated = (_pair(tags, name) for name in ("ImagerPixelSpacing", "PixelSpacing"))
     if calibrated and calibrated != at_detector:
         return mammogram.with_spacing_if_plausible(calibrated, "PixelSpacing")

@@ -32,7 +32,7 @@ class Mammogram:
 
     @classmethod
     def from_voxels(cls, voxels: np.ndarray, spacing_mm: Sequence[float]) -> "Mammogram":
-        """From a (k, j, i[, colour]) array and its (i, j, k) spacing, as ITK and Slicer give them."""
+        """From a (k, j, i[, colour]) array and its (i, j, k) spacing, as ITK and Slicer hold."""
         voxels = as_grey(voxels) if voxels.ndim == 4 else voxels
         in_plane = [spacing_mm[2 - axis] for axis in range(3) if voxels.shape[axis] > 1]
         return cls(voxels.squeeze()).with_spacing_if_plausible(in_plane, "image header")

@@ -34,7 +34,7 @@ class Upright:
         return _turn(sampled[:rows, :columns], False, self.mirrored)
 
     def to_source(self, working: np.ndarray) -> np.ndarray:
-        """Enlarge an array on the working grid to the source grid, with zeros in trimmed borders."""
+        """Enlarge a working array to the source grid, with zeros in the trimmed borders."""
         rows, columns = self._repeats()
         source = np.zeros(self.source_shape, working.dtype)
         source[self.kept] = self.turned_back(working).repeat(columns, axis=1).repeat(rows, axis=0)
@@ -93,7 +93,7 @@ def _varying(source: np.ndarray, axis: int) -> slice:
 def _block_mean(image: np.ndarray, factor: int) -> np.ndarray:
     rows, columns = (side // factor * factor for side in image.shape)
     strips = image[:rows, :columns].reshape(-1, factor, columns).sum(axis=1, dtype=np.float32)
-    return sum(strips[:, offset::factor] for offset in range(factor)) / np.float32(factor**2)
+    return np.mean([strips[:, offset::factor] for offset in range(factor)], axis=0) / factor
 
 
 def _turn(image: np.ndarray, transposed: bool, mirrored: bool) -> np.ndarray:

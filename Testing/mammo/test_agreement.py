@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mammo_risk.cases import Case
+from mammo_risk.density.agreement import Reading, agreement, kappa
+from mammo_risk.density.self_training import wanted_densities
+
+
+def reading(subject, side, view, pmd, density):
+    return Reading(Case(Path(), subject, side=side, view=view, density=density), pmd, 40)
+
+
+def test_a_woman_is_dense_if_her_denser_breast_is():
+    readings = [
+        *(reading("a", side, "CC", pmd, "c") for side, pmd in (("L", 20), ("R", 45))),
+        *(reading("b", "L", view, pmd, "b") for view, pmd in (("CC", 45), ("MLO", 25))),
+        reading("c", "L", "CC", 30, "d"),
+    ]
+    measures = agreement(readings)
+    assert measures["Dense or not: agreement"].value == pytest.approx(2 / 3)
+    assert measures["Dense or not: sensitivity"].value == 0.5
+    assert measures["Dense or not: specificity"].value == 1
+
+
+def test_kappa():
+    first, second = np.array([[1, 1, 0, 0, 0], [1, 0, 0, 0, 0]], bool)
+    assert kappa(first, second) == pytest.approx((0.8 - 0.56) / (1 - 0.56))
+
+
+def test_model_labels_give_a_woman_one_density_near_her_category():
+    cases = [*(Case(Path(), name, density="c") for name in "aab"), Case(Path(), "c")]
+    wanted = wanted_densities(np.array([0.1, 0.3, 0.5, 0.15]), cases, category_weight=0.5)
+    assert wanted == pytest.approx([0.45, 0.45, 0.6, 0.15])

@@ -1,0 +1,78 @@
+import pytest
+import torch
+from torch import tensor
+
+from latent_common.device import seeded
+from mammo_risk.csae import autoencoder as ae
+from mammo_risk.csae.network import Architecture, MultiscaleCSAE
+from mammo_risk.csae.pretraining import pretrain, random_patches
+from mammo_risk.density.recipes import RECIPES as DENSITY_RECIPES
+from mammo_risk.texture.recipes import RECIPES as TEXTURE_RECIPES
+
+# Two examples by three units. Unit means: 0.5, 0, 0.7. Example means: 0.2, 0.6.
+ACTIVATIONS = tensor([[0.2, 0.0, 0.4], [0.8, 0.0, 1.0]])
+WEIGHTS = tensor([[1.0, 2.0], [0.0, -1.0], [2.0, 0.0]])
+
+
+def test_equations_1_to_3():
+    hidden = ae.encoder(tensor([[1.0, 1.0]]), WEIGHTS, tensor([0.0, 0.0, -1.0]))
+    assert hidden.tolist() == [[3, 0, 1]]
+    assert ae.decoder(hidden, WEIGHTS, tensor([0.5, 0.0])).tolist() == [[5.5, 6]]
+    assert ae.canonical_regulariser(WEIGHTS).item() == pytest.approx(10**0.5)
+
+
+def test_equations_5_to_10():
+    population, lifetime = (0.2**2 + 0 + 0.4**2) / 3, (0 + 0.3**2) / 2
+    assert ae.population_sparsity(ACTIVATIONS, 0.3).item() == pytest.approx(population)
+    assert ae.lifetime_sparsity(ACTIVATIONS, 0.3).item() == pytest.approx(lifetime)
+    assert ae.sparsity(ACTIVATIONS, 0.3).item() == pytest.approx(population + lifetime)
+
+
+def test_equation_4():
+    autoencoder = ae.Autoencoder(2, 3)
+    autoencoder.weights.data = WEIGHTS
+    # (1, 0) gives the code (1, 0, 2) and comes back as (5, 2).
+    error, penalty = (4**2 + 2**2) / 2, (0.5**2 + 1.5**2) / 3 + 0.5**2
+    objective = autoencoder.objective(tensor([[1.0, 0.0]]), ae.Pretraining(strength=2, rho=0.5))
+    assert objective.item() == pytest.approx(error + 2 * penalty)
+
+
+def test_the_sparsity_term_makes_codes_sparse():
+    with seeded(0):
+        patches = torch.randn(2000, 4) @ torch.randn(4, 9) / 2
+        shares = []
+        for settings in (ae.Pretraining(), ae.Pretraining("canonical", 1e-3)):
+            fitted = ae.fit_autoencoder(patches, 24, settings)
+            shares.append(
+                (ae.encoder(patches, fitted.weights, fitted.hidden_bias) > 0).float().mean()
+            )
+    assert shares[0] < 0.7 * shares[1]
+
+
+def test_a_kernel_on_a_patch_equals_the_convolution_there():
+    maps, conv = torch.randn(1, 3, 8, 8), torch.nn.Conv2d(3, 4, 3, padding=1)
+    region = torch.zeros(1, 1, 8, 8)
+    region[..., 2, 5] = 1
+    patch = random_patches(maps, region, width=3, count=1)[0]
+    assert torch.allclose(
+        conv.weight.flatten(1) @ patch + conv.bias, conv(maps)[0, :, 2, 5], atol=1e-5
+    )
+
+
+def test_pretraining_sets_every_branch_layer_and_nothing_else():
+    network = MultiscaleCSAE(Architecture(2, (1, 2, 4), ((3, 10), (3, 6))))
+    before = {name: value.clone() for name, value in network.state_dict().items()}
+    images = torch.randn(2, 1, 32, 32)
+    pretrain(network, [images], [torch.ones_like(images)], ae.Pretraining(patches=200, steps=5))
+    for name, value in network.state_dict().items():
+        assert torch.equal(value, before[name]) != name.startswith("scales."), name
+
+
+@pytest.mark.parametrize("recipe", [DENSITY_RECIPES["paper"], TEXTURE_RECIPES["paper"]])
+def test_the_paper_recipe_has_six_overcomplete_layers_and_trains_the_last(recipe):
+    network = MultiscaleCSAE(recipe.architecture)
+    network.freeze_all_but_last_layers()
+    kernels = [layer.conv.weight for branch in network.branches for layer in branch]
+    assert [kernel.requires_grad for kernel in kernels] == [False, True] * 3
+    assert all(len(kernel) > kernel[0].numel() for kernel in kernels)
+    assert len(network.head) == 0
