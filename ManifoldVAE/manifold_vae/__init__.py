@@ -1,0 +1,1 @@
+"""Manifold learning on brain MRI with a variational autoencoder (VAE)."""

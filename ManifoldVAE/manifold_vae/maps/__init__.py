@@ -1,0 +1,1 @@
+"""The paper's figures: the latent grid and the t-SNE map."""

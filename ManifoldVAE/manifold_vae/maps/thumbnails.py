@@ -1,0 +1,39 @@
+"""Figure 3: the map drawn with the real slices."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from manifold_vae.scans.canvas import Canvas
+from manifold_vae.scans.slicing import BrainSlice
+
+_CELLS_PER_IMAGE = 3
+_LONGEST_SIDE = 3000
+
+
+def thumbnail_map(points: np.ndarray, slices: Sequence[BrainSlice], canvas: Canvas) -> np.ndarray:
+    """One picture from 0 to 1. Each slice takes the nearest free cell, so none hides another."""
+    side = int(np.ceil(np.sqrt(_CELLS_PER_IMAGE * len(points))))
+    zoom = min(1.0, _LONGEST_SIDE / (side * max(canvas.rows, canvas.columns)))
+    height, width = (max(1, int(zoom * length)) for length in (canvas.rows, canvas.columns))
+    picture = np.zeros((side, height, side, width), np.float32)
+    for (row, column), brain in zip(free_cells(points, side), slices, strict=True):
+        tile = Image.fromarray(canvas.place([brain])[0])
+        picture[row, :, column] = np.asarray(
+            tile.resize((width, height), Image.Resampling.BILINEAR)
+        )
+    return picture.reshape(side * height, side * width)
+
+
+def free_cells(points: np.ndarray, side: int) -> np.ndarray:
+    """A different (row, column) for each point, with y upwards as in the plot."""
+    scaled = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+    wanted = (side - 1) * np.column_stack([1 - scaled[:, 1], scaled[:, 0]])
+    cells = np.indices((side, side)).reshape(2, -1).T
+    taken = np.zeros(len(cells))
+    chosen = []
+    for place in wanted:
+        chosen.append(nearest := (np.square(cells - place).sum(axis=1) + taken).argmin())
+        taken[nearest] = np.inf
+    return cells[chosen]

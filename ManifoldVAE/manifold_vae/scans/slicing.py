@@ -1,0 +1,80 @@
+"""Cutting one slice from a volume in anatomical space, whatever order its voxels are stored in."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from latent_common.errors import InputError
+
+# For each plane: the LPS axes of its normal, rows and columns. Rows run to the back or the feet,
+# and the patient's right or face is on the left, as Slicer shows them.
+_AXES = {"axial": (2, 1, 0), "coronal": (1, 2, 0), "sagittal": (0, 2, 1)}
+_SUPERIOR = 2
+PLANES = tuple(_AXES)
+
+
+@dataclass(frozen=True)
+class SliceChoice:
+    plane: str = "axial"
+    position: float = 0.5
+    """From 0 to 1 across the volume: inferior to superior, front to back, or right to left."""
+
+    def __post_init__(self) -> None:
+        if self.plane not in PLANES:
+            raise InputError(f"The plane must be one of {', '.join(PLANES)}, not '{self.plane}'.")
+        if not 0 <= self.position <= 1:
+            raise InputError(f"The slice position must be from 0 to 1, not {self.position:g}.")
+
+
+@dataclass(frozen=True)
+class BrainSlice:
+    source: str
+    """The file's path or the volume's name, from which the subject is told."""
+    pixels: np.ndarray
+    spacing_mm: tuple[float, float] | None = None
+    """Between rows, then between columns. None for a picture, which has no size."""
+
+
+def cut_slice(
+    source: str, voxels: np.ndarray, index_to_lps: np.ndarray, choice: SliceChoice
+) -> BrainSlice:
+    """`voxels` is indexed (k, j, i). A volume that is one slice is used in its own plane."""
+    from scipy import ndimage
+
+    counts = np.array(voxels.shape[::-1])
+    steps = index_to_lps[:3, :3]
+    spacing = np.linalg.norm(steps, axis=0)
+    if (counts == 1).sum() > 1:
+        raise InputError("The image is a single line of pixels.")
+    normal, down, across = _AXES[choice.plane]
+    if 1 in counts:
+        return _own_plane(source, voxels, steps)
+
+    corners = np.array(list(itertools.product(*[(0, count - 1) for count in counts]))) @ steps.T
+    along = spacing[np.abs(steps / spacing).argmax(axis=1)]
+    lines = [
+        low + step * np.arange(round((high - low) / step) + 1)
+        for low, high, step in zip(corners.min(axis=0), corners.max(axis=0), along, strict=True)
+    ]
+    points = np.empty((3, len(lines[down]), len(lines[across])))
+    points[normal] = lines[normal][int(choice.position * (len(lines[normal]) - 1) + 0.5)]
+    points[down] = lines[down][:: -1 if down == _SUPERIOR else 1, None]
+    points[across] = lines[across]
+    # Rounding keeps a point on the volume's face from falling just outside it.
+    indices = np.tensordot(np.linalg.inv(steps), points, axes=1)[::-1].round(4)
+    pixels = ndimage.map_coordinates(voxels, indices, np.float32, order=1)
+    return BrainSlice(source, pixels, (float(along[down]), float(along[across])))
+
+
+def _own_plane(source: str, voxels: np.ndarray, steps: np.ndarray) -> BrainSlice:
+    pixels = voxels.squeeze().astype(np.float32)
+    rows, columns = (steps[:, 2 - axis] for axis in range(3) if voxels.shape[axis] > 1)
+    facing = np.abs(np.cross(rows, columns)).argmax()
+    _, down, across = next(axes for axes in _AXES.values() if axes[0] == facing)
+    if abs(rows[across] * columns[down]) > abs(rows[down] * columns[across]):
+        pixels, rows, columns = pixels.T, columns, rows
+    upright = (rows[down] > 0) != (down == _SUPERIOR)
+    pixels = pixels[:: 1 if upright else -1, :: 1 if columns[across] > 0 else -1]
+    spacing = float(np.linalg.norm(rows)), float(np.linalg.norm(columns))
+    return BrainSlice(source, np.ascontiguousarray(pixels), spacing)

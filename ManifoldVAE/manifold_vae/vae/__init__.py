@@ -1,0 +1,1 @@
+"""The variational autoencoder of Park: network, objective and training."""

@@ -1,0 +1,74 @@
+import numpy as np
+from PIL import Image
+
+from latent_common.tables import read_table
+from manifold_vae.cli import main
+
+
+def run(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+def test_train_embed_grid_and_map(tmp_path, brains, capsys):
+    model, table = tmp_path / "m.safetensors", brains / "generated-brains.csv"
+    assert (
+        run("train", brains, "--out", model, "--latent", 1, "--iterations", 10, "--table", table)
+        == 0
+    )
+    assert "24 of 24 images matched" in capsys.readouterr().out
+    assert run("train", brains, "--out", model) == 2
+    assert (
+        run("embed", brains, tmp_path / "none.nii", "--model", model, "--out", tmp_path / "z.csv")
+        == 1
+    )
+    codes = read_table(tmp_path / "z.csv")
+    assert list(codes.columns) == ["file", "subject", "z0"]
+    assert codes.text("subject")[:2] == ["generated-01", "generated-02"]
+    assert run("grid", "--out", tmp_path / "grid.png") == 0
+    assert Image.open(tmp_path / "grid.png").size == (11 * 80, 11 * 96)
+    assert (
+        run(
+            "map",
+            brains,
+            "--model",
+            model,
+            "--table",
+            table,
+            "--color",
+            "axis 1",
+            "--out",
+            tmp_path,
+        )
+        == 0
+    )
+    assert (tmp_path / "map-axis_1.png").exists()
+    assert run("map", brains, "--table", table, "--color", "height", "--out", tmp_path / "no") == 2
+    assert "no column 'height'" in capsys.readouterr().err
+    assert not (tmp_path / "no").exists()
+
+
+def test_evaluate_predicts_the_axis_that_generated_the_brains(tmp_path, brains):
+    table = brains / "generated-brains.csv"
+    options = ("--latent", 8, "--iterations", 10, "--table", table, "--predict", "axis 1")
+    assert run("evaluate", brains, "--out", tmp_path, *options) == 0
+    measures = read_table(tmp_path / "measures.csv")
+    values = dict(zip(measures.text("measure"), measures.numbers("value"), strict=True))
+    assert values["VAE: PSNR, dB"] > 20
+    assert (
+        values["PCA: mean absolute error"]
+        < 0.8 * np.abs(read_table(table).numbers("axis 1")).mean()
+    )
+
+
+def test_age_runs_across_a_map_of_real_brains(data, tmp_path):
+    oasis, model = data / "oasis1", tmp_path / "m"
+    assert run("train", oasis / "coronal", "--out", model, "--iterations", 250) == 0
+    assert run("map", oasis / "coronal", "--model", model, "--out", tmp_path) == 0
+    places, table = (
+        read_table(tmp_path / "map.csv"),
+        read_table(oasis / "oasis_cross-sectional.csv"),
+    )
+    age_of = dict(zip(table.text("ID"), table.numbers("Age"), strict=True))
+    ages = [age_of[subject] for subject in places.text("subject")]
+    plane = np.column_stack([places.numbers("x"), places.numbers("y"), np.ones(len(ages))])
+    assert np.corrcoef(plane @ np.linalg.lstsq(plane, ages, rcond=None)[0], ages)[0, 1] > 0.55
