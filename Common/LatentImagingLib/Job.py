@@ -1,0 +1,49 @@
+"""One piece of work in the worker process."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import qt
+
+from latent_common.progress import Progress
+
+
+class Cancelled(Exception):
+    """The job was cancelled, or its scene was closed."""
+
+
+@dataclass
+class Job:
+    """Returned by a Logic method that was given `onFinished`, and passed to that callback."""
+
+    cancel: Callable[[], None]
+    """End the work now, with no result."""
+    stop: Callable[[], None]
+    """Ask training to end early and keep its best model."""
+    onFinished: Callable[["Job"], None] | None = None
+    onProgress: Callable[[Progress], None] | None = None
+    finished: bool = False
+    result: Any = None
+    error: Exception | None = None
+    _loops: list[Any] = field(default_factory=list, repr=False)
+
+    def wait(self) -> Any:
+        """Return the result or raise the error. Meanwhile Slicer repaints but takes no clicks."""
+        if not self.finished:
+            self._loops.append(loop := qt.QEventLoop())
+            loop.exec_(qt.QEventLoop.ExcludeUserInputEvents)
+        if self.error:
+            raise self.error
+        return self.result
+
+    def finish(self, result: Any = None, error: Exception | None = None) -> None:
+        self.finished, self.result, self.error = True, result, error
+        for loop in self._loops:
+            loop.quit()
+        if self.onFinished:
+            self.onFinished(self)
+
+
+OnFinished = Callable[[Job], None] | None
+OnProgress = Callable[[Progress], None] | None

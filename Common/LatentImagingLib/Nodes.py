@@ -1,0 +1,104 @@
+"""Between MRML nodes and arrays."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+from slicer.i18n import tr as _
+
+from latent_common.errors import InputError
+from latent_common.tables import Table
+
+LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+_OUTPUT = "LatentImaging.Output"
+SOURCE_FILE = "LatentImaging.SourceFile"
+
+
+def addOutput(className: str, name: str) -> Any:
+    return markAsOutput(slicer.mrmlScene.AddNewNodeByClass(className, uniqueName(name)))
+
+
+def markAsOutput(node: Any) -> Any:
+    """So that it is never taken for an input."""
+    node.SetAttribute(_OUTPUT, "true")
+    return node
+
+
+def isOutput(node: Any) -> bool:
+    return node.GetAttribute(_OUTPUT) is not None
+
+
+def uniqueName(name: str) -> str:
+    return slicer.mrmlScene.GenerateUniqueName(name)
+
+
+def isScan(node: Any) -> bool:
+    """An image in grey or RGB: no label map, tensor or diffusion volume, and no output of ours."""
+    isImage = node.GetClassName() in ("vtkMRMLScalarVolumeNode", "vtkMRMLVectorVolumeNode")
+    return isImage and not isOutput(node)
+
+
+def scanVoxels(node: Any) -> np.ndarray:
+    """A view of the voxels, indexed (k, j, i[, colour])."""
+    if not isScan(node):
+        raise InputError(_("This is a label map or a result, not a scan."))
+    if node.GetImageData() is None or not node.GetImageData().GetNumberOfPoints():
+        raise InputError(_("The volume is empty."))
+    return slicer.util.arrayFromVolume(node)
+
+
+def ijkToRas(volume: Any) -> np.ndarray:
+    volume.GetIJKToRASMatrix(matrix := vtk.vtkMatrix4x4())
+    return slicer.util.arrayFromVTKMatrix(matrix)
+
+
+def addVolume(voxels: np.ndarray, toRas: np.ndarray, name: str) -> Any:
+    return slicer.util.addVolumeFromArray(voxels, toRas, uniqueName(name))
+
+
+def setWindow(volume: Any, low: float, high: float) -> None:
+    volume.GetDisplayNode().AutoWindowLevelOff()
+    volume.GetDisplayNode().SetWindowLevelMinMax(low, high)
+
+
+def sourceFile(volume: Any) -> Path | None:
+    """The file behind a volume, whether it came from the DICOM database or from a file dialog."""
+    instances = (volume.GetAttribute("DICOM.instanceUIDs") or "").split()
+    database = getattr(slicer, "dicomDatabase", None)
+    storage = volume.GetStorageNode()
+    names = (
+        instances and database and database.isOpen and database.fileForInstance(instances[0]),
+        volume.GetAttribute(SOURCE_FILE),
+        storage and storage.GetFileName(),
+    )
+    return next((Path(name) for name in names if name), None)
+
+
+def setColumns(tableNode: Any, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Replace a table's contents. A column that starts with a number is numeric."""
+    table = vtk.vtkTable()
+    for name, values in columns.items():
+        isText = len(values) > 0 and isinstance(values[0], str)
+        column = vtk.vtkStringArray() if isText else vtk.vtkDoubleArray()
+        column.SetName(name)
+        for value in values:
+            column.InsertNextValue(value)
+        table.AddColumn(column)
+    with slicer.util.NodeModify(tableNode):
+        tableNode.GetTable().ShallowCopy(table)
+        tableNode.GetTable().Modified()
+        tableNode.SetUseColumnTitleAsColumnHeader(True)
+
+
+def tableFromNode(tableNode: Any) -> Table:
+    columns = range(tableNode.GetNumberOfColumns())
+    rows = [
+        [tableNode.GetCellText(row, column) for column in columns]
+        for row in range(tableNode.GetNumberOfRows())
+    ]
+    return Table.from_rows(
+        tableNode.GetName(), [list(map(tableNode.GetColumnName, columns)), *rows]
+    )

@@ -1,0 +1,29 @@
+"""Showing volumes in slice views. Without a main window there are none, and nothing happens."""
+
+from typing import Any
+
+import slicer
+
+
+def showVolume(viewName: str, volume: Any) -> None:
+    """Show a single-slice volume face on, filling the view."""
+    layoutManager = slicer.app.layoutManager()
+    widget = layoutManager.sliceWidget(viewName) if layoutManager else None
+    if widget is None:
+        return
+    layers = widget.mrmlSliceCompositeNode()
+    layers.SetBackgroundVolumeID(volume.GetID())
+    layers.SetForegroundVolumeID(None)
+    layers.SetLabelVolumeID(None)
+    widget.mrmlSliceNode().SetOrientationToAxial()
+    widget.mrmlSliceNode().RotateToVolumePlane(volume)
+    widget.fitSliceToBackground()
+
+
+def layersOf(viewName: str) -> Any:
+    return slicer.mrmlScene.GetSingletonNode(viewName, "vtkMRMLSliceCompositeNode")
+
+
+def setLayout(layout: int) -> None:
+    if layoutManager := slicer.app.layoutManager():
+        layoutManager.setLayout(layout)

@@ -1,0 +1,1 @@
+"""What both modules use inside Slicer. Never imports torch or scikit-learn."""

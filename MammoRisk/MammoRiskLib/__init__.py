@@ -1,0 +1,1 @@
+"""The parts of MammoRisk that run inside Slicer."""

@@ -1,0 +1,74 @@
+"""The part of the panel that colors the map by a clinical table."""
+
+from typing import Any
+
+import qt
+from slicer.i18n import tr as _
+
+from latent_common.errors import InputError
+from LatentImagingLib.Panel import Panel
+from ManifoldVAELib.Figures import MAP_TABLE
+
+_TABLE, _COLUMN, _MATCH = "ClinicalTable", "ColorColumn", "MatchSummary"
+
+
+class ColorSection:
+    def __init__(self, panel: Panel) -> None:
+        self._panel, self._ui, self._parameters = panel, panel.ui, panel.parameters
+        self._columns: list[str] = []
+        self._parameters.bindNode(_TABLE, self._ui.tableSelector)
+        self._ui.tableSelector.connect("currentNodeChanged(vtkMRMLNode*)", self._onTableChosen)
+        self._ui.tableButton.connect("clicked()", self._open)
+        self._ui.columnComboBox.connect("currentIndexChanged(int)", self._onColumnChosen)
+        self._parameters.onChange(self._show)
+
+    def apply(self) -> None:
+        """Color the map, if there is one, as the parameters say."""
+        logic, table, column = self._panel.logic, self._parameters.reference(_TABLE), self._column()
+        if not self._parameters.editable or logic.figures.node(MAP_TABLE) is None:
+            return
+        summary, isColored = "", False
+        if table and column:
+            try:
+                match = logic.colorMap(table, column)
+                summary, isColored = str(match), True
+            except InputError as error:
+                summary = str(error)
+        if not isColored:
+            logic.figures.colorMap(None, [])
+        self._parameters.set(_MATCH, summary)
+
+    def _column(self) -> str | None:
+        """The chosen column; failing that, age, or the first after the ids."""
+        chosen = self._parameters.get(_COLUMN)
+        ages = [name for name in self._columns if name.casefold() == "age"]
+        return chosen if chosen in self._columns else next(iter(ages + self._columns[1:]), None)
+
+    def _open(self) -> None:
+        kinds = _("Tables") + " (*.csv *.tsv *.txt *.xlsx)"
+        if path := qt.QFileDialog.getOpenFileName(self._panel.parent, _("Open a table"), "", kinds):
+            with self._panel.reportingErrors():
+                self._parameters.setReference(_TABLE, self._panel.logic.loadTable(path))
+                self.apply()
+
+    def _onTableChosen(self, table: Any) -> None:
+        self.apply()
+
+    def _onColumnChosen(self, index: int) -> None:
+        if self._parameters.editable and index >= 0:
+            self._parameters.set(_COLUMN, self._columns[index])
+            self.apply()
+
+    def _show(self) -> None:
+        table, summary = self._parameters.reference(_TABLE), self._parameters.get(_MATCH, "")
+        try:
+            columns = list(self._panel.logic.clinicalTable(table).columns) if table else []
+        except InputError as error:
+            columns, summary = [], str(error)
+        if columns != self._columns:
+            self._columns = columns
+            self._ui.columnComboBox.clear()
+            self._ui.columnComboBox.addItems(columns)
+        column = self._column()
+        self._ui.columnComboBox.currentIndex = columns.index(column) if column else -1
+        self._ui.matchLabel.text = summary

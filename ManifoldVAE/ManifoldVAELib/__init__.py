@@ -1,0 +1,1 @@
+"""The parts of ManifoldVAE that run inside Slicer."""
