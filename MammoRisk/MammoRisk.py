@@ -53,6 +53,10 @@ class MammoRiskLogic(Logic):
 class MammoRiskWidget(Widget):
     logicClass = MammoRiskLogic
 
+    def setup(self) -> None:
+        _registerSample()  # A module added to a running Slicer never hears of start-up.
+        Widget.setup(self)
+
 
 class MammoRiskTest(ScriptedLoadableModuleTest):
     def runTest(self) -> None:

@@ -32,7 +32,7 @@ class Job:
         """Return the result or raise the error. Meanwhile Slicer repaints but takes no clicks."""
         if not self.finished:
             self._loops.append(loop := qt.QEventLoop())
-            loop.exec_(qt.QEventLoop.ExcludeUserInputEvents)
+            loop.exec(qt.QEventLoop.ExcludeUserInputEvents)
         if self.error:
             raise self.error
         return self.result

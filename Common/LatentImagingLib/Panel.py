@@ -111,6 +111,8 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):
 
     def _onSceneClosing(self, caller: Any, event: Any) -> None:
         self._observe(None)
+        self._cancel()
+        self.ui.statusLabel.text = ""
 
     def _followScene(self) -> None:
         if slicer.mrmlScene.IsBatchProcessing():

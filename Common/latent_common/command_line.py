@@ -1,6 +1,7 @@
 """What the two command lines share: exit statuses, progress and common options."""
 
 import argparse
+import io
 import sys
 import time
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ ALL_DONE, SOME_REFUSED, NOTHING_DONE = range(3)
 def run(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int:
     """Call the `command` that the chosen sub-parser set, and turn its InputError into a message."""
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack a name's letters.
     try:
         return options.command(options)
     except InputError as error:

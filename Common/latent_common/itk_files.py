@@ -43,6 +43,8 @@ def voxels(image: sitk.Image) -> np.ndarray:
     size = (*image.GetSize(), 1)
     if np.prod(size[3:]) > 1:
         raise InputError(f"The file is a series of {np.prod(size[3:])} volumes, not one image.")
+    if "complex" in image.GetPixelIDTypeAsString():
+        raise InputError("The voxels are complex numbers. Save the magnitude image.")
     components = image.GetNumberOfComponentsPerPixel()
     colour = (components,) if components > 1 else ()
     return sitk.GetArrayFromImage(image).reshape(*size[2::-1], *colour)

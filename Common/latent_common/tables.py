@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,8 +14,12 @@ from pathlib import Path
 from latent_common.errors import InputError
 from latent_common.files import writing
 
-_MISSING = {"", "n/a", "na", "#n/a", "nan", "null", "-", ".", "?"}
+_MISSING = {"", "n/a", "na", "nan", "null", "-", ".", "?"}
+_MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!"}
+_MOST_CODES = 8
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+# Grouping that cannot be a decimal mark: a space, or a mark that another mark follows.
+_GROUPING = re.compile(r"(?<=\d)([ ']|[.,](?=\d{3}[.,]))(?=\d{3}(?!\d))")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -59,10 +64,10 @@ class Table:
         return len(next(iter(self.columns.values())))
 
     def find(self, column: str) -> str | None:
-        """The table's own spelling of a column name, whatever its letter case."""
+        """The table's own spelling of a column name, whatever its letter case and separators."""
         if column in self.columns:
             return column
-        return next((name for name in self.columns if name.casefold() == column.casefold()), None)
+        return next((name for name in self.columns if _plain(name) == _plain(column)), None)
 
     def text(self, column: str) -> list[str]:
         name = self.find(column)
@@ -76,8 +81,13 @@ class Table:
 
     def numbers(self, column: str) -> list[float] | None:
         """The column as numbers, NaN where missing; None if it holds anything else."""
-        cells = self.optional_text(column)
-        if not all(_NUMBER.fullmatch(cell) for cell in cells if cell):
+        cells = [_ungrouped(cell) for cell in self.optional_text(column)]
+        if words := [cell for cell in cells if cell and not _NUMBER.fullmatch(cell)]:
+            # A few codes may mix with words, but a measurement with a stray word is a mistake.
+            if len(set(cells) - set(words)) > max(_MOST_CODES, 2 * len(words)):
+                raise InputError(
+                    f"Column '{column}' of {self.name} holds '{words[0]}' among numbers."
+                )
             return None
         with_comma = [cell for cell in cells if "," in cell]
         if with_comma and all(_THOUSANDS.fullmatch(cell) for cell in with_comma):
@@ -86,6 +96,16 @@ class Table:
                 "decimals or thousands. Save the numbers with a decimal point and no grouping."
             )
         return [float(cell.replace(",", ".")) if cell else math.nan for cell in cells]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_()-]", "", name.casefold())
+
+
+def _ungrouped(cell: str) -> str:
+    cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    groups = _GROUPING.findall(cell)
+    return cell.replace(groups[0], "") if groups else cell
 
 
 def read_table(path: str | Path) -> Table:
@@ -126,7 +146,10 @@ def _regularity(rows: list[list[str]]) -> int:
 
 def write_csv(path: str | Path, rows: Sequence[Mapping[str, object]]) -> None:
     """Write rows that share the first row's keys. None is an empty cell."""
-    with writing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+    with (
+        writing(path) as draft,
+        draft.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file,
+    ):
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)

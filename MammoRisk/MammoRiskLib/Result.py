@@ -73,6 +73,9 @@ def _addSegmentation(volume: Any, labels: np.ndarray) -> Any:
 
     node = Nodes.addOutput("vtkMRMLSegmentationNode", _("{} tissue").format(volume.GetName()))
     node.CreateDefaultDisplayNodes()
+    # Other modules' figures lie at the same place, in views of their own.
+    for view in ("SliceNodeRed", "SliceNodeGreen", "SliceNodeYellow", "ViewNode1"):
+        node.GetDisplayNode().AddViewNodeID(f"vtkMRML{view}")
     node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
     node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
     for tissue in SEGMENTS:

@@ -41,6 +41,18 @@ def setSeries(chart: Any, series: Sequence[Series]) -> None:
             node.SetLabelColumnName("subject" if isPoints else "")
             node.SetLineStyle(node.LineStyleNone if isPoints else node.LineStyleSolid)
             node.SetMarkerStyle(node.MarkerStyleCircle if isPoints else node.MarkerStyleNone)
+    # Slicer's plot view keeps its axes when a series' data changes, so they are set here.
+    with slicer.util.NodeModify(chart):
+        chart.SetXAxisRangeAuto(False)
+        chart.SetYAxisRangeAuto(False)
+        chart.SetXAxisRange(*_paddedRange([x for wanted in series for x in wanted.x]))
+        chart.SetYAxisRange(*_paddedRange([y for wanted in series for y in wanted.y]))
+
+
+def _paddedRange(values: Sequence[float]) -> tuple[float, float]:
+    low, high = min(values), max(values)
+    margin = 0.05 * (high - low) or 1
+    return low - margin, high + margin
 
 
 def _addSeries(chart: Any, index: int) -> Any:

@@ -60,15 +60,13 @@ class ColorSection:
             self.apply()
 
     def _show(self) -> None:
-        table, summary = self._parameters.reference(_TABLE), self._parameters.get(_MATCH, "")
-        try:
-            columns = list(self._panel.logic.clinicalTable(table).columns) if table else []
-        except InputError as error:
-            columns, summary = [], str(error)
+        table = self._parameters.reference(_TABLE)
+        count = table.GetNumberOfColumns() if table else 0
+        columns = [name for index in range(count) if (name := table.GetColumnName(index).strip())]
         if columns != self._columns:
             self._columns = columns
             self._ui.columnComboBox.clear()
             self._ui.columnComboBox.addItems(columns)
         column = self._column()
         self._ui.columnComboBox.currentIndex = columns.index(column) if column else -1
-        self._ui.matchLabel.text = summary
+        self._ui.matchLabel.text = self._parameters.get(_MATCH, "")

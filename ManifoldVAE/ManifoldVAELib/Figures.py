@@ -42,6 +42,10 @@ class Figures:
         Nodes.setColumns(self._output(MAP_TABLE, "vtkMRMLTableNode", _("Map coordinates")), columns)
         self.colorMap(None, [])
 
+    def hideMap(self) -> None:
+        """Take the map off the screen, where it would seem to belong to a new model's grid."""
+        MapViews.clearMap(self.node(MAP_CHART))
+
     def mappedSubjects(self) -> list[str]:
         table = self.node(MAP_TABLE)
         if table is None:
@@ -64,6 +68,8 @@ class Figures:
         MapViews.showChart(chart)
 
     def drawLoss(self, history: Sequence[dict[str, float]]) -> None:
+        if len(history) < 2:  # VTK cannot draw a line through one point.
+            return
         chart = self._output(LOSS_CHART, "vtkMRMLPlotChartNode", _("Training loss"))
         iterations, training, heldOut = (
             [values[name] for values in history] for name in ("iteration", "training", "held_out")
@@ -73,7 +79,7 @@ class Figures:
             (_("Held out"), _ORANGE, iterations, heldOut),
         ]
         setSeries(chart, [Series(*line) for line in lines])
-        if len(history) == 1:  # Later points leave the user's choice of layout alone.
+        if len(history) == 2:  # Later points leave the user's choice of layout alone.
             chart.SetXAxisTitle(_("Iteration"))
             chart.SetYAxisTitle(_("Loss per pixel"))
             MapViews.showChart(chart)

@@ -35,6 +35,9 @@ def _cut(volume: Any, choice: SliceChoice) -> BrainSlice:
     # Unless the volume was renamed, its path says more: the subject may be a folder's name.
     if file and source.startswith(file.name.partition(".")[0]):
         source = str(file)
+        volume.SetAttribute(
+            Nodes.SOURCE_FILE, source
+        )  # Saving the scene changes the volume's file.
     if file and is_picture(file) and len(voxels) == 1:
         return BrainSlice(source, voxels[0])
     toLps = Nodes.LPS_TO_RAS @ _toWorld(volume) @ Nodes.ijkToRas(volume)

@@ -48,6 +48,14 @@ def showChart(chart: Any) -> None:
         view.SetPlotChartNodeID(chart.GetID())
 
 
+def clearMap(chart: Any) -> None:
+    if layers := Views.layersOf(MAP_VIEW):
+        layers.SetBackgroundVolumeID(None)
+    view = slicer.mrmlScene.GetSingletonNode(PLOT_VIEW, "vtkMRMLPlotViewNode")
+    if view and view.GetPlotChartNode() is chart:
+        view.SetPlotChartNodeID(None)
+
+
 def _enterLayout() -> None:
     registerLayout()
     Views.setLayout(LAYOUT)

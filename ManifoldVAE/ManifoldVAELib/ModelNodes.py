@@ -19,11 +19,15 @@ _HEADER = "ManifoldVAE.Model"
 def addModel(path: Path, name: str) -> Any:
     header = read_header(path, MODEL_KIND)
     text = base64.b64encode(path.read_bytes()).decode("ascii")
-    node = Nodes.addOutput("vtkMRMLTextNode", name)
+    node = Nodes.markAsOutput(slicer.vtkMRMLTextNode())
+    node.SetName(Nodes.uniqueName(name))
+    # The Data module would show the whole text, megabytes of it, as a tooltip.
+    constants = slicer.vtkMRMLSubjectHierarchyConstants
+    node.SetAttribute(constants.GetSubjectHierarchyExcludeFromTreeAttributeName(), "1")
     node.SetForceCreateStorageNode(1)
     node.SetText(text)
     node.SetAttribute(_HEADER, json.dumps(asdict(header)))
-    return node
+    return slicer.mrmlScene.AddNode(node)
 
 
 def allModels() -> list[Any]:

@@ -67,30 +67,27 @@ class Widget(Panel):
         self._showFigures()
 
     def _showFigures(self) -> None:
+        """The map comes first: if the scans are refused, the figures stay as they were."""
         self._isTraining = False
-        model, axes = (
-            self.models.current(),
-            (self.ui.rightAxisSpinBox.value, self.ui.upAxisSpinBox.value),
-        )
-        self.start(
-            functools.partial(self.logic.grid, model, axes=axes), lambda grid: self._map(model)
-        )
-
-    def _map(self, model: object) -> None:
+        model, seed = self.models.current(), self.ui.seedSpinBox.value
         if inputs := self.scans.ticked():
-            seed = self.ui.seedSpinBox.value
-            self.start(
-                functools.partial(self.logic.map, inputs, model=model, seed=seed), self._onMapped
-            )
+            begin = functools.partial(self.logic.map, inputs, model=model, seed=seed)
+            self.start(begin, lambda embedding: self._onMapped(model, embedding))
         else:
-            self.ui.statusLabel.text = _("Load or add scans to see their map as well.")
+            self.logic.figures.hideMap()
+            self._showGrid(model, _("Load or add scans to see their map as well."))
 
-    def _onMapped(self, embedding: Embedding) -> None:
+    def _onMapped(self, model: object, embedding: Embedding) -> None:
+        self.colors.apply()
         lines = [_("Mapped {} scans.").format(len(embedding.subjects)), *embedding.notes]
         if embedding.refused:
             lines.append(_("Left out: {}").format(len(embedding.refused)))
-        self.ui.statusLabel.text = "\n".join(lines + embedding.refused[:_MOST_REFUSALS_SHOWN])
-        self.colors.apply()
+        self._showGrid(model, "\n".join(lines + embedding.refused[:_MOST_REFUSALS_SHOWN]))
+
+    def _showGrid(self, model: object, status: str) -> None:
+        axes = self.ui.rightAxisSpinBox.value, self.ui.upAxisSpinBox.value
+        begin = functools.partial(self.logic.grid, model, axes=axes)
+        self.start(begin, lambda grid: self.ui.statusLabel.setText(status))
 
     def _showState(self) -> None:
         ui, isIdle = self.ui, self.job is None

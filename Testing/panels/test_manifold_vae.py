@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -72,6 +74,9 @@ def test_train_stop_save_and_reopen(host, slicer, panel, finish, tmp_path):
     host.wait_until(lambda: "left" in ui.statusLabel.text and ui.progressBar.value > 0)
     assert not ui.trainButton.enabled
     assert series_sizes(shown_chart(slicer))["Held out"] >= 2
+    assert (
+        shown_chart(slicer).GetXAxisRange()[1] > 25 * series_sizes(shown_chart(slicer))["Training"]
+    )
     host.click(ui.stopButton)
     finish(panel)
     assert not host.dialogs
@@ -136,3 +141,24 @@ def test_too_few_brains_leave_the_scene_as_it_was(host, slicer, panel, finish, n
     assert "at least 5 brains; 3 could be used" in dialog.text
     assert "<b>empty: The slice is blank" in dialog.text
     assert node_ids() == before
+
+
+def test_subjects_named_by_folder_survive_a_saved_scene(host, slicer, brains, tmp_path):
+    logic = host.open("ManifoldVAE").logic
+    for name, path in zip(("anna", "bob"), sorted(brains.glob("*.nrrd")), strict=False):
+        (tmp_path / name).mkdir()
+        slicer.util.loadVolume(str(shutil.copy(path, tmp_path / name / "T1.nrrd")))
+    assert logic.embed().subjects == ["anna", "bob"]
+    slicer.util.saveScene(str(tmp_path / "a.mrb"))
+    slicer.util.loadScene(str(tmp_path / "a.mrb"), {"clear": True})
+    assert logic.embed().subjects == ["anna", "bob"]
+
+
+def test_a_mammogram_stays_out_of_the_brain_figures(host, slicer, panel, finish, exam):
+    slicer.util.getModuleLogic("MammoRisk").analyze(exam["LMLO"])
+    host.process_events()
+    host.click(panel.ui.showButton)
+    finish(panel)
+    assert not np.ptp(host.render_slice("LatentGrid"), axis=2).any(), "all is grey"
+    assert "Mapped 24 scans" in panel.ui.statusLabel.text
+    assert "not look like a head" in panel.ui.statusLabel.text

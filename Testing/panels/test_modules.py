@@ -1,6 +1,7 @@
 import doctest
 import inspect
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -53,3 +54,12 @@ def test_every_control_has_a_tooltip(root, name):
     controls = [widget for widget in widgets if widget.get("class") not in passive]
     assert controls
     assert [w.get("name") for w in controls if w.find("property[@name='toolTip']") is None] == []
+
+
+def test_the_manuals_console_examples_run(host, slicer, root):
+    examples = re.findall(r"```python\n(.*?)```", (root / "docs/reference.md").read_text(), re.S)
+    for example, sample in zip(examples, MODULES.values(), strict=True):
+        slicer.mrmlScene.Clear(0)
+        host.click_sample(sample)
+        exec(example, {"getNode": slicer.util.getNode})
+    assert slicer.util.getNode("t-SNE map*").GetTitle() == "t-SNE map by axis 1"

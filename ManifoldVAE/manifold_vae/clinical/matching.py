@@ -1,5 +1,6 @@
 """Finding each image's row in a clinical table."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from latent_common.errors import InputError
 from latent_common.tables import Table
 
 _ID_HEADING = re.compile(r"(?<![a-z])id(?![a-z])|subj|particip|patient", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?!t[12]w?$).*\d.*")  # A word with a digit, other than a contrast.
 _TITLE = re.compile(r"^sub(ject)?(?![a-z])")
 
 
@@ -85,10 +87,14 @@ def _key(words: Sequence[str]) -> str:
 def _candidate_keys(subject: str) -> list[str]:
     """Ids that the name may stand for, longest first.
 
-    Each starts at the name's start or holds its first digit, so that a visit or a slice number
-    further on is never taken for the subject.
+    A bare number counts only as the name's first, so that a visit or a slice number further on is
+    never taken for the subject.
     """
     words = _words(subject)
-    first = next((i for i, word in enumerate(words) if re.search(r"\d", word)), 0)
-    spans = [words[a:b] for a in range(first + 1) for b in range(first + 1, len(words) + 1)]
-    return sorted(map(_key, spans), key=len, reverse=True)
+    first = next((i for i, word in enumerate(words) if _NUMBERED.fullmatch(word)), 0)
+    keys = [
+        _key(words[start:stop])
+        for start, stop in itertools.combinations(range(len(words) + 1), 2)
+        if start == first or not "".join(words[start:stop]).isdigit()
+    ]
+    return sorted(keys, key=len, reverse=True)
