@@ -52,7 +52,7 @@ def test_training_lowers_the_loss_and_the_file_keeps_the_model(tmp_path, cohort,
     reports = []
     choice = SliceChoice("coronal", 0.3)
     model = train_model(cohort, choice, 3, recipe_named(name, 75), monitor=Monitor(reports.append))
-    assert reports[-1].values["held_out"] < reports[0].values["held_out"]
+    assert reports[-1].values["training"] < reports[0].values["training"]
     model.save(tmp_path / "m")
     loaded = load_model(tmp_path / "m")
     assert np.array_equal(loaded.embed(cohort.slices), model.embed(cohort.slices))

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from latent_common.errors import InputError
-from latent_common.tables import read_table, write_csv
+from latent_common.tables import Table, read_table, write_csv
 
 CLEAN = "id,age,site\n007,74.5,Zürich\n012,,Genève\n"
 
@@ -29,6 +29,11 @@ def test_tables_as_people_save_them_read_alike(tmp_path, text, encoding):
     assert table.numbers("site") is None
 
 
+def test_grouped_thousands():
+    cells = ["1,080.5", "1.080,5", "1\N{NO-BREAK SPACE}080,5", "1,080,500", "1.080"]
+    assert Table("t", {"v": cells}).numbers("v") == [1080.5, 1080.5, 1080.5, 1080500, 1.08]
+
+
 def test_workbook(tmp_path):
     workbook = openpyxl.Workbook()
     for row in (["id", "age"], ["007", 74.5], ["012", None]):
@@ -44,6 +49,7 @@ def test_workbook(tmp_path):
         ("id,age,age\n1,2,3\n", "2 columns named 'age'"),
         ("id,age\na,1\nb,74,5\nc,2\n", "starts 'b' has more cells"),
         ('id,age\na,"1,234"\n', "decimals or thousands"),
+        ("id,age\na,90+\n" + "".join(f"b,{n}\n" for n in range(20)), r"'90\+' among numbers"),
     ],
 )
 def test_an_ambiguous_table_names_the_cause(tmp_path, text, cause):

@@ -83,7 +83,7 @@ def test_other_images_are_refused_with_the_cause(pixels, original, brains):
         "blank": np.zeros_like(pixels),
         "no breast outline": np.random.default_rng(0).integers(255, size=pixels.shape),
         "negative": 255 - pixels,
-        "as in a mask": 60 * (original.labels > 0).astype(np.uint8),
+        "as in a mask": 60 * original.labels,
         "no straight chest wall": np.asarray(brain),
         "too small": pixels[::10, ::10],
         "volume": np.stack([pixels] * 3),

@@ -30,13 +30,13 @@ def check_is_mammogram(upright: Upright, tissue: TissueOdds) -> tuple[str, ...]:
 
     if not level or not beside.any() or front > 0.8:
         problem = "no breast outline stands out from a background"
+    elif np.median(detail[body]) < 0.005 * level:
+        problem = "the bright region is flat, as in a mask or a negative"
     elif np.percentile(image[~body], 30) > 0.3 * level:
         problem = "the background is not dark (if the image is a negative, invert it)"
     elif clutter > 0.08 or np.mean(np.abs(image[beside] / level - 0.8) < 0.45) > 0.3:
         problem = "the background is not plain"
-    elif np.median(detail[body]) < 0.005 * level:
-        problem = "the bright region is flat, as in a mask or a negative"
-    elif wall < 0.62 and front > wall / 2:
+    elif wall < 0.62 and front > wall * (0.5 if wall < 0.5 else 0.7):
         problem = "the shape has no straight chest wall"
     else:
         return (_DOUBTFUL,) if front > 0.5 or wall < 0.62 or clutter > 0.04 else ()

@@ -11,16 +11,21 @@ def rough_outlines(thumbnail: np.ndarray) -> list[np.ndarray]:
 
     No one threshold serves all: film fog passes a low one, and digital fat fails a high one.
     """
-    image = _with_standard_tone(thumbnail)
+    image, gamma = _with_standard_tone(thumbnail)
     # Unexposed film at the edges is white from end to end, which no line through a breast is.
     white = image > 0.85
     film = (white.mean(axis=0) < 0.9)[None] & (white.mean(axis=1) < 0.9)[:, None]
-    dark = image[image < 0.15]
-    fog = np.percentile(dark, 30) if dark.size else 0
-    regions = [_thick_part(film & (image > cut)) for cut in (min(0.15, 0.03 + 2 * fog), 0.15, 0.28)]
-    if not regions[0].any():
+    middle, core = (_thick_part(film & (image > cut)) for cut in (0.15, 0.28))
+    if not middle.any():
         raise InputError("No breast was found in the image.")
-    return [region for region in regions if region.any()]
+    # A very dense breast gets a gamma that turns its fat black, so the lowest cut goes without it.
+    undarkened = image ** (1 / max(gamma, 1))
+    # Fog is measured next to the breast, since farther off may be padding.
+    box = _box(middle)
+    beside = undarkened[box][~middle[box]]
+    fog = np.percentile(beside, 20) if beside.size else 1
+    generous = _thick_part(film & ((undarkened > 0.03 + 1.6 * fog) | middle))
+    return [region for region in (generous, middle, core) if region.any()]
 
 
 def chest_wall(outlines: list[np.ndarray]) -> tuple[bool, bool]:
@@ -35,7 +40,7 @@ def chest_wall(outlines: list[np.ndarray]) -> tuple[bool, bool]:
 
 
 def cropped(mask: np.ndarray) -> np.ndarray:
-    return mask[ndimage.find_objects(mask.astype(np.uint8))[0]]
+    return mask[_box(mask)]
 
 
 def end_heights(box: np.ndarray) -> tuple[float, float]:
@@ -50,13 +55,18 @@ def largest_part(mask: np.ndarray) -> np.ndarray:
     return parts == 1 + np.bincount(parts.ravel())[1:].argmax() if count else mask
 
 
-def _with_standard_tone(thumbnail: np.ndarray) -> np.ndarray:
+def _box(mask: np.ndarray) -> tuple[slice, ...]:
+    return ndimage.find_objects(mask.astype(np.uint8))[0]
+
+
+def _with_standard_tone(thumbnail: np.ndarray) -> tuple[np.ndarray, float]:
     """Gain and gamma that bring the highlights to 1 and the brighter tissue to about 0.55."""
     lit = thumbnail[thumbnail > thumbnail.mean()]
     if not lit.size:
         raise InputError("The image is blank, or nearly so.")
     median, high = np.percentile(lit, [50, 99])
-    return (thumbnail / high) ** (np.log(0.55) / np.log(np.clip(median / high, 0.1, 0.9)))
+    gamma = float(np.log(0.55) / np.log(np.clip(median / high, 0.1, 0.9)))
+    return (thumbnail / high) ** gamma, gamma
 
 
 def _thick_part(mask: np.ndarray) -> np.ndarray:
