@@ -7,7 +7,7 @@ from PIL import Image
 from dicom_files import write_dicom
 from latent_common.errors import InputError
 from mammo_risk.analysis import analyze
-from mammo_risk.images.reading import read_mammogram
+from mammo_risk.images.reading import from_loaded_volume, read_mammogram
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +81,12 @@ def compress_with_itk(path, compressor):
     dataset.BitsStored, dataset.HighBit = 16, 15
     assert dataset.file_meta.TransferSyntaxUID.is_compressed
     dataset.save_as(path)
+
+
+def test_a_volume_flipped_in_slicer_is_not_replaced_by_its_file(tmp_path, pixels):
+    path = write_dicom(tmp_path / "a.dcm", 4095 - pixels.astype(int), 12, "MONOCHROME1")
+    flipped = pixels[None, :, ::-1]
+    assert np.array_equal(from_loaded_volume(flipped, (1, 1, 1), path).pixels, flipped[0])
 
 
 def test_raw_dicom_is_log_transformed_and_flagged(tmp_path, pixels, pmd):

@@ -13,6 +13,7 @@ from pydicom.errors import InvalidDicomError
 
 from latent_common.errors import InputError
 from latent_common.pictures import as_grey
+from latent_common.statistics import spearman
 from mammo_risk.images.mammogram import Mammogram
 
 # Digitised film and older systems label their mammograms with the general X-ray or capture codes.
@@ -41,8 +42,17 @@ def read_dicom(path: Path, loaded: Mammogram | None = None) -> Mammogram:
         RuntimeError,
     ) as error:
         raise InputError("The DICOM file holds no readable image: it may be damaged.") from error
+    if loaded is not None and not is_plain and not _same_picture(pixels, loaded.pixels):
+        pixels = loaded.pixels  # Flipped or redrawn in Slicer, so the file no longer shows it.
     mammogram = Mammogram(pixels, flags=(_NOT_VALIDATED,) if _is_raw(tags) else ())
     return _with_spacing(mammogram, tags)
+
+
+def _same_picture(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether the two differ only in their tone curve or polarity."""
+    step = max(first.shape) // 100
+    with np.errstate(invalid="ignore"):
+        return abs(spearman(first[::step, ::step].ravel(), second[::step, ::step].ravel())) > 0.9
 
 
 def _refuse_other_kinds(tags: pydicom.Dataset) -> None:

@@ -19,8 +19,8 @@ def read_labels(path: Path, shape: tuple[int, ...]) -> np.ndarray:
         if mask.shape != shape:
             raise InputError(f"The mask's size, {mask.shape[::-1]}, is not the image's.")
         values = np.unique(mask)
-        if len(values) < 3:
-            raise InputError("A mask needs background, fatty and dense tissue at least.")
+        if len(values) < 2 or values.max() == 1:
+            raise InputError("The mask is blank or binary. It must tell fatty from dense tissue.")
         for coding in ((0, 1, 2, 3), _AS_GREYS):
             if np.isin(values, coding).all():
                 return np.searchsorted(coding, mask).astype(np.uint8)
