@@ -7,6 +7,7 @@ from PIL import Image
 from dicom_files import write_dicom
 from latent_common.errors import InputError
 from mammo_risk.analysis import analyze
+from mammo_risk.images.labels import write_labels
 from mammo_risk.images.reading import from_loaded_volume, read_mammogram
 
 
@@ -113,6 +114,20 @@ def test_raw_dicom_is_log_transformed_and_flagged(tmp_path, pixels, pmd):
 )
 def test_dicom_spacing(tmp_path, pixels, tags, spacing):
     assert read_mammogram(write_dicom(tmp_path / "a.dcm", pixels, **tags)).spacing_mm == spacing
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_labels_are_placed_where_itk_puts_the_dicom(tmp_path, pixels, compressed):
+    tags = {"ImagerPixelSpacing": [0.2, 0.3], "PixelSpacing": [0.25, 0.25]}
+    path = write_dicom(tmp_path / "a.dcm", pixels, **tags)
+    if compressed:
+        dataset = pydicom.dcmread(path)
+        dataset.compress(pydicom.uid.RLELossless)
+        dataset.save_as(path)
+    write_labels(tmp_path / "a.seg.nrrd", pixels // 64, path)
+    image, labels = sitk.ReadImage(path), sitk.ReadImage(tmp_path / "a.seg.nrrd")
+    assert labels.GetSpacing() == pytest.approx((0.3, 0.2, 1))
+    assert labels.IsSameImageGeometryAs(image)
 
 
 def test_wrong_files_name_the_cause(tmp_path, pixels):

@@ -3,6 +3,7 @@
 Windows and VOI LUTs are ignored: they are display choices, and the models set their own contrast.
 """
 
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -46,6 +47,21 @@ def read_dicom(path: Path, loaded: Mammogram | None = None) -> Mammogram:
         pixels = loaded.pixels  # Flipped or redrawn in Slicer, so the file no longer shows it.
     mammogram = Mammogram(pixels, flags=(_NOT_VALIDATED,) if _is_raw(tags) else ())
     return _with_spacing(mammogram, tags)
+
+
+def placement(path: Path) -> np.ndarray:
+    """The index-to-LPS matrix at which Slicer's reader puts the image."""
+    from latent_common.itk_files import read_geometry
+
+    tags = pydicom.dcmread(path, stop_before_pixels=True)
+    with tempfile.TemporaryDirectory() as folder:
+        # ITK decodes compressed pixels even to read a header, so it gets the tags without them.
+        if tags.file_meta.TransferSyntaxUID.is_compressed:
+            tags.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+            tags.set_pixel_data(np.zeros((2, 2), np.uint16), "MONOCHROME2", 16)
+            tags.save_as(path := Path(folder, "header.dcm"))
+        geometry = read_geometry(path)
+    return geometry[0] if geometry else np.eye(4)
 
 
 def _same_picture(first: np.ndarray, second: np.ndarray) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from latent_common.errors import InputError, naming
-from latent_common.files import writing
+from latent_common.files import is_dicom, writing
 from latent_common.pictures import is_picture, read_picture
 from mammo_risk.tissue import SEGMENTS
 
@@ -54,7 +54,13 @@ def write_labels(path: Path, labels: np.ndarray, source: Path) -> None:
 
     from latent_common.itk_files import read_geometry, to_image
 
-    matrix, size = read_geometry(source) or (np.eye(4), (*labels.shape[::-1], 1))
+    size: tuple[int, ...] = (*labels.shape[::-1], 1)
+    if is_dicom(source):
+        from mammo_risk.images.dicom import placement
+
+        matrix = placement(source)
+    else:
+        matrix, size = read_geometry(source) or (np.eye(4), size)
     image = to_image(labels.reshape(size[::-1]), matrix)
     extent = " ".join(f"0 {count - 1}" for count in size)
     to_ras = np.diag([-1, -1, 1, 1]) @ matrix
