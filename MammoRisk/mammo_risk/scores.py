@@ -34,7 +34,7 @@ class Scores:
 @dataclass(frozen=True)
 class HeatMap:
     values: np.ndarray
-    """From 0 to 1 inside the breast, and -1 outside."""
+    """From 0 to 1 where the model scores the breast, and -1 elsewhere."""
     first_pixel: tuple[float, float]
     """The mammogram's row and column at the centre of `values[0, 0]`."""
     step: int

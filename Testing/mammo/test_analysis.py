@@ -77,6 +77,13 @@ def test_the_texture_score_ignores_the_film_beside_the_breast(pixels, original):
     assert texture_view(altered, (0.25, 0.25)).image.equal(before)
 
 
+def test_the_texture_heat_map_leaves_out_the_unscored_rim(original):
+    breast = original.dense_heat_map().values >= 0
+    shown = original.texture_heat_map().values >= 0
+    assert shown.sum() > 0.6 * breast.sum()
+    assert ndimage.distance_transform_edt(breast)[shown].min() > 8
+
+
 def test_other_images_are_refused_with_the_cause(pixels, original, brains):
     brain = Image.fromarray(voxels(read_image(brains / "generated-01.nrrd"))[0]).resize((320, 384))
     images = {

@@ -69,7 +69,7 @@ def test_heat_maps_cover_the_breast_only(host, panel, analyzed, choice):
     plain = host.render_slice("Red").astype(int)
     panel.ui.overlayComboBox.currentIndex = choice
     changed = np.abs(host.render_slice("Red") - plain).max(axis=2) > 10
-    assert changed[200:300, 80:130].mean() > 0.8
+    assert changed[200:280, 95:135].mean() > 0.8
     assert not changed[:, 220:].any()
 
 

@@ -35,11 +35,6 @@ class Architecture:
         }
         return cls(**{**stored, **tuples})
 
-    @property
-    def size_step(self) -> int:
-        """Image sides must be multiples of this, or the scales would not line up."""
-        return self.cell or POOLING * max(self.scales)
-
 
 class Layer(nn.Module):
     def __init__(

@@ -47,11 +47,16 @@ class Texture:
     posterior: Tensor
 
     def posterior_map(self, shape: tuple[int, ...]) -> Tensor:
-        """The posterior on the upright mammogram's grid."""
+        """The posterior on the upright mammogram's grid, and -1 wherever it is not scored."""
         rows, columns = self.view.size
-        shown = resize(self.posterior, self.view.image.shape[2:])[:rows, :columns]
-        whole = torch.zeros(shape)
-        whole[self.view.box] = resize(shown, whole[self.view.box].shape)
+        whole = torch.full(shape, -1.0)
+        posterior, inside = (
+            resize(
+                resize(maps, self.view.image.shape[2:])[:rows, :columns], whole[self.view.box].shape
+            )
+            for maps in (self.posterior, self.view.inside[0, 0])
+        )
+        whole[self.view.box] = torch.where(inside > 0.5, posterior, -1)
         return whole
 
 
