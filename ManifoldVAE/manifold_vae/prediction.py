@@ -1,0 +1,88 @@
+"""A linear model from codes to labels: ridge regression, or logistic regression for classes.
+
+Labels are a float for each scan, NaN where unknown: (N,) for a number, (N, classes) one-hot.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from latent_common.statistics import subject_folds
+
+_INNER_FOLDS = 5
+# In units of the codes' mean variance, so that codes of any overall size are treated alike.
+_STRENGTHS = np.logspace(5, -2, 15)
+_ABSENT_CLASS_LOGIT = -20.0
+
+
+@dataclass(frozen=True)
+class Predictor:
+    weights: np.ndarray
+    """(latent,) for a number, (latent, classes) for classes."""
+    offsets: np.ndarray
+
+    def predict(self, codes: np.ndarray) -> np.ndarray:
+        """A number for each code, or a row of class probabilities."""
+        linear = codes @ self.weights + self.offsets
+        return linear if linear.ndim == 1 else softmax(linear, axis=1)
+
+
+def is_known(labels: np.ndarray) -> np.ndarray:
+    return ~np.isnan(labels).reshape(len(labels), -1).any(axis=1)
+
+
+def label_strata(labels: np.ndarray) -> np.ndarray:
+    """What folds should be balanced for: the number, or the class."""
+    return labels if labels.ndim == 1 else labels.argmax(axis=1)
+
+
+def fit_predictor(
+    codes: np.ndarray, labels: np.ndarray, persons: Sequence[str] | np.ndarray, seed: int = 0
+) -> Predictor:
+    """Fit on the rows with a label. Folds of their people, two or more, choose the strength.
+
+    Codes are not standardised one by one: a dimension that hardly varies holds mostly noise.
+    """
+    known = is_known(labels)
+    codes, labels, people = codes[known].astype(float), labels[known], np.asarray(persons)[known]
+    count = min(_INNER_FOLDS, len(set(people)))
+    folds = subject_folds(list(people), count, seed, label_strata(labels))
+
+    def loss(strength: float) -> float:
+        predicted = np.empty(labels.shape)
+        for held_out in (folds == fold for fold in range(count)):
+            fitted = _fit(codes[~held_out], labels[~held_out], strength)
+            predicted[held_out] = fitted.predict(codes[held_out])
+        if labels.ndim == 1:
+            return float(np.square(predicted - labels).mean())
+        return float(-np.log(predicted[labels == 1].clip(1e-12)).mean())
+
+    return _fit(codes, labels, min(_STRENGTHS, key=loss))
+
+
+def _fit(codes: np.ndarray, labels: np.ndarray, strength: float) -> Predictor:
+    centre, scale = codes.mean(axis=0), np.sqrt(codes.var(axis=0).mean()) or 1.0
+    scaled = (codes - centre) / scale
+    if labels.ndim == 1:
+        ridge = Ridge(strength).fit(scaled, labels)
+        weights, offsets = ridge.coef_, ridge.intercept_
+    else:
+        weights, offsets = _logistic(scaled, labels, strength)
+    return Predictor(weights / scale, np.asarray(offsets - centre @ weights / scale))
+
+
+def _logistic(
+    codes: np.ndarray, labels: np.ndarray, strength: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A column for every class, also one that these rows lack."""
+    present = np.flatnonzero(labels.any(axis=0))
+    weights = np.zeros((codes.shape[1], labels.shape[1]))
+    offsets = np.where(labels.any(axis=0), 0.0, _ABSENT_CLASS_LOGIT)
+    if len(present) > 1:
+        fitted = LogisticRegression(C=1 / strength, max_iter=1000).fit(codes, labels.argmax(axis=1))
+        columns = present[-len(fitted.coef_) :]  # Of two classes, only the second gets weights.
+        weights[:, columns], offsets[columns] = fitted.coef_.T, fitted.intercept_
+    return weights, offsets
