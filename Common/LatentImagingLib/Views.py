@@ -27,3 +27,19 @@ def layersOf(viewName: str) -> Any:
 def setLayout(layout: int) -> None:
     if layoutManager := slicer.app.layoutManager():
         layoutManager.setLayout(layout)
+
+
+def sliceViewItem(name: str, label: str) -> str:
+    """A slice view, as a layout's description lists it."""
+    return f"""<item><view class="vtkMRMLSliceNode" singletontag="{name}">
+      <property name="orientation" action="default">Axial</property>
+      <property name="viewlabel" action="default">{label}</property>
+      <property name="viewcolor" action="default">#8C8C8C</property>
+    </view></item>"""
+
+
+def registerLayout(layout: int, description: str) -> None:
+    if layoutManager := slicer.app.layoutManager():
+        layouts = layoutManager.layoutLogic().GetLayoutNode()
+        if not layouts.IsLayoutDescription(layout):
+            layouts.AddLayoutDescription(layout, description)

@@ -1,0 +1,61 @@
+"""Models in the scene: the file as base64 in a text node, so that it is saved with the scene."""
+
+import base64
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import slicer
+
+from latent_common.files import writing
+from latent_common.model_card import ModelCard, ModelHeader, read_header
+from LatentImagingLib import Nodes
+
+
+@dataclass(frozen=True)
+class ModelStore:
+    """The scene's models of one kind. A `model` argument is a node or the path of a file."""
+
+    kind: str
+    attribute: str
+    """Marks the nodes, and holds the header so that it can be read without decoding the file."""
+
+    def add(self, path: Path, name: str) -> Any:
+        header = read_header(path, self.kind)
+        node = Nodes.markAsOutput(slicer.vtkMRMLTextNode())
+        node.SetName(Nodes.uniqueName(name))
+        # The Data module would show the whole text, megabytes of it, as a tooltip.
+        constants = slicer.vtkMRMLSubjectHierarchyConstants
+        node.SetAttribute(constants.GetSubjectHierarchyExcludeFromTreeAttributeName(), "1")
+        node.SetForceCreateStorageNode(1)
+        node.SetText(base64.b64encode(path.read_bytes()).decode("ascii"))
+        node.SetAttribute(self.attribute, json.dumps(asdict(header)))
+        return slicer.mrmlScene.AddNode(node)
+
+    def nodes(self) -> list[Any]:
+        texts = slicer.util.getNodesByClass("vtkMRMLTextNode")
+        return [node for node in texts if node.GetAttribute(self.attribute)]
+
+    def header(self, model: Any) -> ModelHeader:
+        if isinstance(model, str | Path):
+            return read_header(model, self.kind)
+        stored = json.loads(model.GetAttribute(self.attribute))
+        return ModelHeader(**{**stored, "card": ModelCard(**stored["card"])})
+
+    @staticmethod
+    def save(model: Any, path: str | Path) -> None:
+        isFile = isinstance(model, str | Path)
+        contents = Path(model).read_bytes() if isFile else base64.b64decode(model.GetText() or "")
+        with writing(path) as draft:
+            draft.write_bytes(contents)
+
+    @classmethod
+    def asFile(cls, model: Any, folder: Path) -> Path:
+        """A path from which the worker can load the model."""
+        if isinstance(model, str | Path):
+            return Path(model).absolute()
+        path = folder / f"{model.GetID()}-{model.GetMTime()}.safetensors"
+        if not path.exists():
+            cls.save(model, path)
+        return path
