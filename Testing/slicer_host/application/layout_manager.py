@@ -14,16 +14,28 @@ _FIRST_LAYOUT = slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
 _FIRST_SLICE_VIEWS = ("Red", "Green", "Yellow")
 
 
-@exposed(methods="mrmlPlotViewNode()")
+@exposed(methods="RemovePlotSelections()", signals="dataSelected(vtkStringArray*,vtkCollection*)")
+class qMRMLPlotView(QtCore.QObject):
+    """A test selects points by emitting the signal: series ids, and the row numbers of each."""
+
+    def RemovePlotSelections(self) -> None:
+        pass
+
+
+@exposed(methods="mrmlPlotViewNode() plotView()")
 class qMRMLPlotWidget(QtCore.QObject):
     """Nothing draws plots without the desktop, so this only holds the node."""
 
     def __init__(self, node: Any) -> None:
         super().__init__()
         self._node = node
+        self._view = qMRMLPlotView()
 
     def mrmlPlotViewNode(self) -> Any:
         return self._node
+
+    def plotView(self) -> qMRMLPlotView:
+        return self._view
 
 
 @exposed(
@@ -100,6 +112,8 @@ class qSlicerLayoutManager(QtCore.QObject):
                 self._scene.RemoveNode(node)
         while self._plots:
             self._scene.RemoveNode(self._plots.pop().mrmlPlotViewNode())
+        for node in slicer.util.getNodesByClass("vtkMRMLTableViewNode"):
+            self._scene.RemoveNode(node)
         for widget in self._slices.values():
             widget.mrmlSliceNode().SetOrientationToDefault()
             widget.sliceLogic().ResizeSliceNode(*DEFAULT_SIZE)

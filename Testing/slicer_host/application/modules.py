@@ -38,6 +38,21 @@ class qSlicerLoadableModule(QtCore.QObject):
         return self._logic
 
 
+@exposed(methods="showSequenceBrowser(vtkMRMLSequenceBrowserNode*)")
+class qSlicerSequencesModule(qSlicerLoadableModule):
+    """It has no toolbar here, and only remembers which browser the toolbar would play."""
+
+    browser: Any = None
+
+    def showSequenceBrowser(self, browser: Any) -> bool:
+        self.browser = browser
+        return True
+
+
+def loadable_module(name: str, logic: Any) -> qSlicerLoadableModule:
+    return (qSlicerSequencesModule if name == "Sequences" else qSlicerLoadableModule)(name, logic)
+
+
 @exposed(
     properties="""path:const title:QString categories:QStringList dependencies:QStringList
         contributors:QStringList helpText:QString acknowledgementText:QString hidden:bool
