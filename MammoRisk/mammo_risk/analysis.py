@@ -1,6 +1,6 @@
 """Scoring one mammogram: the function behind the panel, the console and the command line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,14 @@ from mammo_risk.bundled import DENSITY_MODEL, TEXTURE_MODEL
 from mammo_risk.density.measurement import Density, measure_density
 from mammo_risk.density.model import load_density_model
 from mammo_risk.images.mammogram import Mammogram
-from mammo_risk.scores import HeatMap, Scores
+from mammo_risk.images.origin import LEFT, RIGHT, Origin
+from mammo_risk.scores import HeatMap, Scores, dense_estimate
 from mammo_risk.texture.model import Texture, load_texture_model
+from mammo_risk.tissue import PECTORAL
 
-_ESTIMATES = {True: "dense", False: "not dense", None: None}
+# The model outlines no muscle in CC views, and a muscle larger than this in most MLO views.
+_LEAST_MLO_MUSCLE_SHARE = 0.01
+_CHEST_WALLS = (("left", "right"), ("top", "bottom"))
 
 
 @dataclass(frozen=True)
@@ -56,11 +60,25 @@ def analyze(
         pmd_percent=density.pmd_percent,
         dense_cm2=density.area_cm2(density.dense_pixels),
         breast_cm2=density.area_cm2(density.breast_pixels),
-        dense_estimate=_ESTIMATES[for_density.calls_dense(density.pmd_percent)],
+        dense_estimate=dense_estimate(density.pmd_percent, for_density.dense_from_percent),
         texture_score=texture.score,
         texture_percentile=texture.percentile,
         texture_model_auc=str(for_texture.reference.auc),
         spacing_source=mammogram.spacing_source,
         flags=mammogram.flags + density.flags + texture.flags,
+        origin=_origin(density),
+        spacing_mm=mammogram.spacing_mm,
+        dense_from_percent=for_density.dense_from_percent,
     )
     return Analysis(scores, density, texture)
+
+
+def _origin(density: Density) -> Origin:
+    """What the file says, completed from the pixels. Left breasts are stored facing right."""
+    upright, labels = density.upright, density.tissue.labels
+    chest_wall = _CHEST_WALLS[bool(upright.transposed)][bool(upright.mirrored)]
+    side = {"left": LEFT, "right": RIGHT}.get(chest_wall, "")
+    muscle_share = np.count_nonzero(labels == PECTORAL) / np.count_nonzero(labels)
+    view = "MLO" if muscle_share > _LEAST_MLO_MUSCLE_SHARE else "CC"
+    origin = density.mammogram.origin.completed(side, view, "pixels")
+    return replace(origin, chest_wall=chest_wall, exclusions=origin.exclusions + density.flags)

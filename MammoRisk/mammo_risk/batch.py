@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Iterable
-from dataclasses import fields
 from pathlib import Path
 
 from latent_common.errors import InputError
@@ -17,11 +16,10 @@ from mammo_risk.density.model import load_density_model
 from mammo_risk.images.labels import write_labels
 from mammo_risk.images.overlay import overlay_picture
 from mammo_risk.images.reading import SUFFIXES, read_mammogram
-from mammo_risk.scores import Scores
+from mammo_risk.scores import SCORE_COLUMNS
 from mammo_risk.texture.model import load_texture_model
 
-_NUMBERS = [field.name for field in fields(Scores) if field.name != "flags"]
-_COLUMNS = ["file", "status", "message", *_NUMBERS, "labels", "overlay"]
+_COLUMNS = ["file", "status", "message", *SCORE_COLUMNS, "labels", "overlay"]
 
 
 def score_files(

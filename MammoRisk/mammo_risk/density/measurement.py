@@ -10,6 +10,7 @@ from mammo_risk.density.checks import check_is_mammogram
 from mammo_risk.density.segmentation import TissueOdds, segment
 from mammo_risk.images.mammogram import Mammogram
 from mammo_risk.images.upright import Upright, make_upright
+from mammo_risk.scores import area_cm2
 from mammo_risk.tissue import DENSE, FATTY
 
 
@@ -33,8 +34,7 @@ class Density:
         return self.upright.to_source(self.tissue.labels)
 
     def area_cm2(self, pixels: int) -> float | None:
-        spacing = self.mammogram.spacing_mm
-        return pixels * spacing[0] * spacing[1] / 100 if spacing else None
+        return area_cm2(pixels, self.mammogram.spacing_mm)
 
 
 def measure_density(mammogram: Mammogram, network: nn.Module) -> Density:

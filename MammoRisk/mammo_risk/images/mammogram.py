@@ -1,12 +1,13 @@
 """A mammogram in memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from latent_common.errors import InputError
 from latent_common.pictures import as_grey
+from mammo_risk.images.origin import Origin, position_in
 
 _SMALLEST_SIDES = (64, 200)
 # Outside these bounds a spacing is a default, such as 1 mm, and not a measurement.
@@ -22,6 +23,7 @@ class Mammogram:
     """Between rows, then between columns. None when unknown."""
     spacing_source: str = "unknown"
     flags: tuple[str, ...] = ()
+    origin: Origin = field(default_factory=Origin)
 
     def __post_init__(self) -> None:
         size = " x ".join(map(str, reversed(self.pixels.shape)))
@@ -44,6 +46,10 @@ class Mammogram:
         if low <= long_side <= high and all(0 < s < _COARSEST_SPACING_MM for s in (rows, columns)):
             return replace(self, spacing_mm=(rows, columns), spacing_source=source)
         return self
+
+    def named(self, name: str) -> "Mammogram":
+        """With the side and the view that its file or node is named for, if no tag gave them."""
+        return replace(self, origin=self.origin.completed(*position_in(name), "name"))
 
     def with_given_spacing(self, spacing_mm: float | None) -> "Mammogram":
         """The user's pixel size, if there is one, overrides the file's."""

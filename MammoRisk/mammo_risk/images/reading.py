@@ -31,7 +31,7 @@ def read_mammogram(path: str | Path, spacing_mm: float | None = None) -> Mammogr
 
         image = read_image(path)
         mammogram = Mammogram.from_voxels(voxels(image), (*image.GetSpacing(), 1))
-    return mammogram.with_given_spacing(spacing_mm)
+    return mammogram.named(path.name).with_given_spacing(spacing_mm)
 
 
 def from_loaded_volume(
@@ -41,6 +41,10 @@ def from_loaded_volume(
     mammogram = Mammogram.from_voxels(voxels, spacing_mm)
     if source is None or not source.is_file():
         return mammogram
+    return _with_source(mammogram, spacing_mm, source).named(source.name)
+
+
+def _with_source(mammogram: Mammogram, spacing_mm: Sequence[float], source: Path) -> Mammogram:
     if is_picture(source):
         from latent_common.itk_files import read_geometry
 
