@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import SimpleITK as sitk
 
@@ -13,7 +14,8 @@ from latent_common.files import find_files, is_dicom
 from latent_common.itk_files import index_to_lps, read_image, voxels
 from latent_common.pictures import PICTURE_SUFFIXES, as_grey, is_picture, read_picture
 from latent_common.progress import SILENT, Monitor
-from manifold_vae.clinical.subjects import VOLUME_SUFFIXES
+from manifold_vae.clinical.subjects import VOLUME_SUFFIXES, people
+from manifold_vae.scans.canvas import Canvas
 from manifold_vae.scans.intensity import normalised
 from manifold_vae.scans.slicing import BrainSlice, SliceChoice, cut_slice
 
@@ -44,15 +46,32 @@ class Cohort:
     def sources(self) -> list[str]:
         return [brain.source for brain in self.slices]
 
+    @property
+    def people(self) -> list[str]:
+        return people(self.sources)
+
+    @property
+    def doubts(self) -> list[str]:
+        return [f"{brain.source}: {doubt}" for brain in self.slices for doubt in brain.doubts]
+
 
 def read_cohort(
-    inputs: Iterable[str | Path], choice: SliceChoice, monitor: Monitor = SILENT
+    inputs: Iterable[str | Path],
+    choice: SliceChoice,
+    monitor: Monitor = SILENT,
+    *,
+    loaded: Sequence[dict[str, Any]] = (),
+    canvas: Canvas | None = None,
+    without: Iterable[str] = (),
 ) -> Cohort:
     """Read files and folders of volumes, DICOM series or single slices."""
     cohort = Cohort()
+    for scan in loaded:
+        cohort.add(scan["source"], functools.partial(BrainSlice, **scan))
     for source, files in monitor.each("Reading", _scans(find_files(inputs, _SUFFIXES))):
         cohort.add(source, functools.partial(_read_slice, source, files, choice))
-    return cohort
+    left_out = set(without)
+    return Cohort([b for b in cohort.slices if b.source not in left_out], cohort.refused)
 
 
 def _scans(files: Sequence[Path]) -> list[tuple[str, list[Path]]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from latent_common.errors import InputError
-from manifold_vae.scans.slicing import BrainSlice
+from manifold_vae.scans.slicing import BrainSlice, middle_slice
 
 _SMALLEST_SIDE = 16
 _FEWEST_GREYS = 24
@@ -24,7 +24,7 @@ def normalised(brain: BrainSlice) -> BrainSlice:
     if len(np.unique(pixels[head])) < _FEWEST_GREYS:
         raise InputError("The slice has so few grey levels that it is a mask, not a scan.")
     scaled = (pixels / np.percentile(pixels[head], 99)).clip(0, 1).astype(np.float32)
-    if _has_square_shoulders(scaled > 0.15):
+    if _has_square_shoulders(middle_slice(scaled) > 0.15):
         raise InputError("This does not look like a head: no round outline on a dark background.")
     return replace(brain, pixels=scaled)
 
