@@ -119,9 +119,34 @@ expose(
 )
 expose(
     W.QAbstractItemView,
-    properties="selectionMode editTriggers alternatingRowColors textElideMode",
+    properties="selectionMode selectionBehavior editTriggers alternatingRowColors textElideMode",
     methods="clearSelection() selectAll()",
-    enums="SelectionMode EditTrigger",
+    enums="SelectionMode SelectionBehavior EditTrigger",
+)
+expose(
+    W.QHeaderView,
+    properties="stretchLastSection",
+    methods="length() setSectionResizeMode(QHeaderView::ResizeMode)",
+    enums="ResizeMode",
+)
+expose(
+    W.QTableView,
+    properties="showGrid wordWrap",
+    methods="""horizontalHeader() verticalHeader() selectRow(int) resizeColumnsToContents()
+        setColumnHidden(int,bool)""",
+)
+expose(
+    W.QTableWidgetItem,
+    new="(QString?)",
+    methods="text() setText(QString) toolTip() setToolTip(QString)",
+)
+expose(
+    W.QTableWidget,
+    new=_PARENT,
+    properties="rowCount columnCount",
+    methods="""setHorizontalHeaderLabels(QStringList) setItem(int,int,QTableWidgetItem*)
+        item(int,int) currentRow()""",
+    signals="itemSelectionChanged()",
 )
 expose(
     W.QListWidgetItem,
