@@ -69,6 +69,7 @@ def analyze(
         origin=_origin(density),
         spacing_mm=mammogram.spacing_mm,
         dense_from_percent=for_density.dense_from_percent,
+        tone=mammogram.tone,
     )
     return Analysis(scores, density, texture)
 

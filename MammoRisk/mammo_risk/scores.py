@@ -41,6 +41,8 @@ class Scores:
     spacing_mm: tuple[float, float] | None = None
     dense_from_percent: float | None = None
     """The density model's cut between not dense and dense."""
+    tone: str = "as stored"
+    """What was done to the file's values."""
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Scores":

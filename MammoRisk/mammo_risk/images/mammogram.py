@@ -24,6 +24,8 @@ class Mammogram:
     spacing_source: str = "unknown"
     flags: tuple[str, ...] = ()
     origin: Origin = field(default_factory=Origin)
+    tone: str = "as stored"
+    """What was done to the file's values."""
 
     def __post_init__(self) -> None:
         size = " x ".join(map(str, reversed(self.pixels.shape)))

@@ -12,6 +12,8 @@ from mammo_risk.images.rough_outline import chest_wall, rough_outlines
 
 _LEAST_WORKING_SIDE = 600
 _THUMBNAIL_SIDE = 128
+# The darkest tissue, as a share of the highlights.
+_USUAL_FLOOR, _HIGHEST_NATURAL_FLOOR = 0.1, 0.33
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ def make_upright(source: np.ndarray) -> Upright:
         raise InputError("The image is blank, or nearly so.")
     reduction = max(1, min(max(trimmed.shape) // _LEAST_WORKING_SIDE, min(trimmed.shape) // 32))
     pixels = _block_mean(trimmed, reduction)
-    pixels = np.maximum(pixels - np.percentile(pixels[::3, ::3], 1), 0)
+    black = np.percentile(pixels[::3, ::3], 1)
+    step = 3 * reduction
+    pixels = np.maximum(pixels - black - _pedestal(trimmed[::step, ::step] - float(black)), 0)
     scale = _THUMBNAIL_SIDE / max(pixels.shape)
     size = (max(8, round(pixels.shape[0] * scale)), max(8, round(pixels.shape[1] * scale)))
     outlines = rough_outlines(resize(torch.from_numpy(pixels), size).numpy())
@@ -88,6 +92,20 @@ def _varying(source: np.ndarray, axis: int) -> slice:
     """The span left when lines of one value, which are padding, are cut from both ends."""
     lines = np.flatnonzero(source.max(axis=axis) != source.min(axis=axis))
     return slice(int(lines[0]), int(lines[-1]) + 1) if len(lines) else slice(0, 0)
+
+
+def _pedestal(sample: np.ndarray) -> float:
+    """How far to lower a breast that is stored in a narrow band high above its background.
+
+    GE's processing does that. Gain and gamma cannot undo it, and PMD would be 10 points too low.
+    """
+    lit = sample[sample > 0.03 * sample.max()]
+    if not lit.size:
+        return 0
+    floor, high = np.percentile(lit, [2, 95])
+    if floor < _HIGHEST_NATURAL_FLOOR * high or floor == high:
+        return 0
+    return float(floor - _USUAL_FLOOR * high) / (1 - _USUAL_FLOOR)
 
 
 def _block_mean(image: np.ndarray, factor: int) -> np.ndarray:
