@@ -1,16 +1,22 @@
 """The one grid on which a model sees every slice or volume."""
 
+import base64
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from PIL import Image
 
-from manifold_vae.scans.atlas import grid_to_lps
+from latent_common.errors import InputError
+from manifold_vae.scans.atlas import box_shape, grid_to_lps
+from manifold_vae.scans.intensity import scaled
 from manifold_vae.scans.slicing import BrainSlice, SliceChoice
 
 SIZE_STEP = 16
 _LARGEST = {2: (256, 256), 3: (80, 96, 80)}
+_SAMPLE = 64
+_MOST_OUTSIDE_MASK = 0.05
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,10 @@ class Canvas:
     """None for a model of pictures, which have no size."""
     depth: int | None = None
     """None for a model of slices."""
+    has_skull: bool | None = None
+    """Whether most of the cohort had; None if that was not recorded."""
+    brain_mask: str = field(default="", repr=False)
+    """Where most of a stripped cohort has brain: a bit for each pixel, in base64."""
 
     @classmethod
     def fitting(cls, slices: Sequence[BrainSlice]) -> "Canvas":
@@ -32,14 +42,18 @@ class Canvas:
         spacing = max(np.median(spacings.min(axis=1)), *(extent / _LARGEST[len(ones)]))
         shape = np.ceil((extent / spacing - 0.5) / SIZE_STEP).astype(int) * SIZE_STEP
         *depth, rows, columns = shape.tolist()
-        return cls(rows, columns, float(spacing) if sized else None, *depth)
+        canvas = cls(rows, columns, float(spacing) if sized else None, *depth)
+        return canvas._knowing_skulls(slices)
 
     @property
     def shape(self) -> tuple[int, ...]:
         return (self.depth, self.rows, self.columns) if self.depth else (self.rows, self.columns)
 
     def place(self, slices: Sequence[BrainSlice]) -> np.ndarray:
-        """The slices, centred: at their true size if that is known, else as large as fits."""
+        """The slices, centred: at their true size if that is known, else as large as fits.
+
+        For a stripped cohort, one that has its skull loses it to the cohort's brain mask.
+        """
         placed = np.zeros((len(slices), *self.shape), np.float32)
         for target, brain in zip(placed, slices, strict=True):
             extent = np.multiply(brain.pixels.shape, brain.spacing_mm or 1)
@@ -49,11 +63,57 @@ class Canvas:
                 zoom = float(np.min(np.divide(self.shape, extent)))
             shape = np.maximum(1, np.round(extent * zoom)).astype(int)
             _paste_centred(_resized(brain.pixels, tuple(shape.tolist())), target)
+            if self.brain_mask and brain.has_skull:
+                self._strip(target)
         return placed
 
     def index_to_lps(self, choice: SliceChoice) -> np.ndarray:
         """The 4x4 matrix of a generated image, held as (k, j, i): a slice is `image[None]`."""
-        return grid_to_lps(self.shape, self.spacing_mm or 1.0, choice)
+        spacing = self.spacing_mm or 1.0
+        matrix = grid_to_lps(self.shape, spacing, choice)
+        if not choice.frame:
+            # A margin of odd width cannot be shared equally between two sides.
+            odd = (np.subtract(box_shape(choice.plane, spacing), self.shape) % 2)[::-1]
+            matrix[:3, 3] -= matrix[:3, : len(odd)] @ odd / 2
+        return matrix
+
+    def admitted(self, brain: BrainSlice) -> BrainSlice:
+        """The slice, with any doubt about applying this canvas's model to it; or a refusal."""
+        if self.has_skull and brain.has_skull is False:
+            return brain.doubted("It seems to have no skull, and the model's cohort had skulls.")
+        is_framed_alike = brain.spacing_mm and self.spacing_mm
+        if self.brain_mask and brain.has_skull and not is_framed_alike:
+            margins = np.subtract(self.shape, brain.pixels.shape)
+            if not ((margins >= 0) & (margins < SIZE_STEP)).all():
+                raise InputError(
+                    "The slice has its skull, and the model's cohort had none. It is not framed "
+                    "as theirs were, so their brain mask does not fit it. Give the whole volume."
+                )
+        return brain
+
+    def _knowing_skulls(self, slices: Sequence[BrainSlice]) -> "Canvas":
+        from scipy import ndimage
+
+        stripped = [brain for brain in slices if brain.has_skull is False]
+        if 2 * len(stripped) <= len(slices):
+            return replace(self, has_skull=any(brain.has_skull for brain in slices) or None)
+        sample = spread_sample(stripped)
+        votes = np.sum([self.place([brain])[0] > 0.04 for brain in sample], axis=0)
+        bits = np.packbits(ndimage.binary_fill_holes(votes > len(sample) / 2))
+        return replace(self, has_skull=False, brain_mask=base64.b64encode(bits.data).decode())
+
+    def _strip(self, image: np.ndarray) -> None:
+        bits = np.frombuffer(base64.b64decode(self.brain_mask), np.uint8)
+        mask = np.unpackbits(bits, count=math.prod(self.shape)).reshape(self.shape)
+        tissue = mask[image > 0.15]
+        # A wide sulcus can pass for bone; a real skull also lies outside the mask.
+        if tissue.any() and 1 - tissue.mean() > _MOST_OUTSIDE_MASK:
+            image[:] = scaled(image * mask)
+
+
+def spread_sample(slices: Sequence[BrainSlice]) -> Sequence[BrainSlice]:
+    """Enough of a cohort to take its mean."""
+    return slices[:: math.ceil(len(slices) / _SAMPLE)]
 
 
 def _resized(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

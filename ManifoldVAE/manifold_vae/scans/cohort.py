@@ -1,26 +1,29 @@
-"""Reading a cohort, one slice of each scan."""
+"""Reading a cohort. Of each scan only one slice is kept, or its volume at 2 mm."""
 
 import functools
-from collections import defaultdict
+import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import SimpleITK as sitk
-
 from latent_common.errors import InputError
-from latent_common.files import find_files, is_dicom
-from latent_common.itk_files import index_to_lps, read_image, voxels
-from latent_common.pictures import PICTURE_SUFFIXES, as_grey, is_picture, read_picture
+from latent_common.pictures import is_picture, read_picture
 from latent_common.progress import SILENT, Monitor
-from manifold_vae.clinical.subjects import VOLUME_SUFFIXES, people
+from manifold_vae.clinical.subjects import people
+from manifold_vae.scans.aligning import cut_aligned
+from manifold_vae.scans.analyze import right_way_round
 from manifold_vae.scans.canvas import Canvas
+from manifold_vae.scans.finding import find_scans, refuse_mask_by_name
 from manifold_vae.scans.intensity import normalised
-from manifold_vae.scans.slicing import BrainSlice, SliceChoice, cut_slice
+from manifold_vae.scans.outliers import with_outliers_doubted
+from manifold_vae.scans.slicing import VOLUME, BrainSlice, SliceChoice
+from manifold_vae.scans.volume import Volume
+from manifold_vae.scans.volume_files import patient_id, read_volume
 
-# An Analyze .img is read through its .hdr.
-_SUFFIXES = tuple(s for s in PICTURE_SUFFIXES + VOLUME_SUFFIXES if s != ".img")
+# Each thread holds one whole scan.
+_MOST_THREADS = 8
 
 
 @dataclass
@@ -29,12 +32,6 @@ class Cohort:
     """Normalised."""
     refused: list[str] = field(default_factory=list)
     """For each input that was left out, its name and the reason."""
-
-    def add(self, source: str, read: Callable[[], BrainSlice]) -> None:
-        try:
-            self.slices.append(normalised(read()))
-        except InputError as error:
-            self.refused.append(f"{source}: {error}")
 
     def require(self, fewest: int, purpose: str) -> None:
         if len(self.slices) < fewest:
@@ -48,11 +45,15 @@ class Cohort:
 
     @property
     def people(self) -> list[str]:
-        return people(self.sources)
+        """A name for each scan's person, so that one person's scans stay in one fold."""
+        return people(self.sources, [brain.patient_id for brain in self.slices])
 
     @property
     def doubts(self) -> list[str]:
-        return [f"{brain.source}: {doubt}" for brain in self.slices for doubt in brain.doubts]
+        """For each scan that is used but should be looked at, its name and the reasons."""
+        return [
+            f"{brain.source}: {' '.join(brain.doubts)}" for brain in self.slices if brain.doubts
+        ]
 
 
 def read_cohort(
@@ -64,47 +65,49 @@ def read_cohort(
     canvas: Canvas | None = None,
     without: Iterable[str] = (),
 ) -> Cohort:
-    """Read files and folders of volumes, DICOM series or single slices."""
-    cohort = Cohort()
-    for scan in loaded:
-        cohort.add(scan["source"], functools.partial(BrainSlice, **scan))
-    for source, files in monitor.each("Reading", _scans(find_files(inputs, _SUFFIXES))):
-        cohort.add(source, functools.partial(_read_slice, source, files, choice))
-    left_out = set(without)
-    return Cohort([b for b in cohort.slices if b.source not in left_out], cohort.refused)
+    """Read what `pack_scan` made, then files and folders of volumes, DICOM series or slices.
+
+    `canvas` is that of a model that will be applied; `without` names sources to pass over.
+    """
+    scans: list[tuple[str, str | Path | None, Callable[[], BrainSlice]]] = [
+        (scan["source"], scan["file"], functools.partial(_unpack, scan, choice)) for scan in loaded
+    ]
+    scans += [
+        (source, files[0], functools.partial(_read, source, files, choice))
+        for source, files in find_scans(inputs)
+    ]
+
+    def prepare(source: str, file: str | Path | None, read: Callable[[], BrainSlice]) -> BrainSlice:
+        refuse_mask_by_name(source)
+        brain = read()
+        if choice.plane == VOLUME and brain.pixels.ndim < 3:
+            raise InputError("This is a single slice, and whole volumes are needed.")
+        brain = replace(normalised(brain), patient_id=patient_id(Path(file)) if file else "")
+        return canvas.admitted(brain) if canvas else brain
+
+    cohort, left_out = Cohort(), set(without)
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        jobs = [(scan[0], pool.submit(prepare, *scan)) for scan in scans if scan[0] not in left_out]
+        for source, job in monitor.each("Reading", jobs):
+            try:
+                cohort.slices.append(job.result())
+            except InputError as error:
+                cohort.refused.append(f"{source}: {error}")
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return Cohort(with_outliers_doubted(cohort.slices, canvas), cohort.refused)
 
 
-def _scans(files: Sequence[Path]) -> list[tuple[str, list[Path]]]:
-    """Each scan's name and files: one file, or the files of one DICOM series in slice order."""
-    scans = []
-    dicom_by_folder = defaultdict(set)
-    for path in files:
-        if is_dicom(path):
-            dicom_by_folder[path.parent].add(path)
-        else:
-            scans.append((str(path), [path]))
-    for folder, wanted in dicom_by_folder.items():
-        series = [
-            [path for name in _series_files(folder, uid) if (path := folder / name) in wanted]
-            for uid in sitk.ImageSeriesReader.GetGDCMSeriesIDs(str(folder))
-        ]
-        series += [[path] for path in sorted(wanted.difference(*series))]
-        series = [paths for paths in series if paths]
-        scans += [(str(folder if len(series) == 1 < len(p) else p[0]), p) for p in series]
-    return scans
+def _unpack(scan: dict[str, Any], choice: SliceChoice) -> BrainSlice:
+    if "volume" in scan:
+        return cut_aligned(scan["source"], Volume(**scan["volume"]), choice)
+    return BrainSlice(**scan["slice"])
 
 
-def _series_files(folder: Path, uid: str) -> list[str]:
-    return [Path(p).name for p in sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder), uid)]
-
-
-def _read_slice(source: str, files: list[Path], choice: SliceChoice) -> BrainSlice:
+def _read(source: str, files: list[Path], choice: SliceChoice) -> BrainSlice:
     if not files[0].is_file():
         raise InputError("There is no such file or folder.")
     if is_picture(files[0]):
         return BrainSlice(source, read_picture(files[0]))
-    image = read_image(*files)
-    array = voxels(image)
-    return cut_slice(
-        source, as_grey(array) if array.ndim == 4 else array, index_to_lps(image), choice
-    )
+    return cut_aligned(source, *right_way_round(read_volume(*files), files[0], choice))

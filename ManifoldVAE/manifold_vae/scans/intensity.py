@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from latent_common.errors import InputError
+from manifold_vae.scans.skull import slice_has_skull
 from manifold_vae.scans.slicing import BrainSlice, middle_slice
+from manifold_vae.scans.volume import Volume
 
 _SMALLEST_SIDE = 16
 _FEWEST_GREYS = 24
+_MOST_EQUAL_NEIGHBOURS = 0.5
 
 
 def normalised(brain: BrainSlice) -> BrainSlice:
@@ -20,13 +23,37 @@ def normalised(brain: BrainSlice) -> BrainSlice:
     pixels = np.where(finite, pixels - pixels.min(initial=np.inf, where=finite), 0)
     if not pixels.any():
         raise InputError("The slice is blank.")
-    head = pixels > 0.05 * np.percentile(pixels[pixels > 0], 99)
-    if len(np.unique(pixels[head])) < _FEWEST_GREYS:
+    if len(np.unique(_head(pixels))) < _FEWEST_GREYS:
         raise InputError("The slice has so few grey levels that it is a mask, not a scan.")
-    scaled = (pixels / np.percentile(pixels[head], 99)).clip(0, 1).astype(np.float32)
-    if _has_square_shoulders(middle_slice(scaled) > 0.15):
-        raise InputError("This does not look like a head: no round outline on a dark background.")
-    return replace(brain, pixels=scaled)
+    pixels = scaled(pixels)
+    if brain.has_skull is None:
+        if _has_square_shoulders(middle_slice(pixels) > 0.15):
+            raise InputError(
+                "This does not look like a head: no round outline on a dark background."
+            )
+        brain = replace(brain, has_skull=slice_has_skull(middle_slice(pixels)))
+    return replace(brain, pixels=pixels.astype(np.float16) if pixels.ndim == 3 else pixels)
+
+
+def scaled(pixels: np.ndarray) -> np.ndarray:
+    """Pixels on a background of 0, with the 99th percentile of the head at 1."""
+    return (pixels / np.percentile(_head(pixels), 99)).clip(0, 1).astype(np.float32)
+
+
+def refuse_mask(volume: Volume) -> None:
+    """Judged on the stored voxels, since cutting a slice blends labels into many greys."""
+    few = volume.voxels[:-1, :-1, :-1][volume.glance]
+    filled = few > volume.background
+    if not filled.any():
+        return
+    neighbours = volume.voxels[1:, 1:, 1:][volume.glance][filled]
+    is_flat = np.mean(few[filled] == neighbours) > _MOST_EQUAL_NEIGHBOURS
+    if is_flat or len(np.unique(few[filled])) < _FEWEST_GREYS:
+        raise InputError("The volume is made of flat regions: it is a mask, not a scan.")
+
+
+def _head(pixels: np.ndarray) -> np.ndarray:
+    return pixels[pixels > 0.05 * np.percentile(pixels[pixels > 0], 99)]
 
 
 def _has_square_shoulders(bright: np.ndarray) -> bool:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,8 +24,13 @@ _VOLUME_SIDE = 96
 class SliceChoice:
     plane: str = "axial"
     position: float = 0.5
-    """From 0 to 1 across the volume: inferior to superior, front to back, or right to left."""
+    """From 0 to 1 across the box: inferior to superior, front to back, or right to left."""
     alignment: str = "atlas"
+    """`atlas` cuts every volume in the atlas's box, aligned if need be and without shading. `off`
+    cuts each in its own box. `crooked` does that too, unless the head is tilted or off centre."""
+    frame: tuple[float, ...] | None = None
+    """For a model of pictures, the three rows of their index-to-LPS matrix; empty if unknown."""
+    frame_shape: tuple[int, ...] = ()
 
     @classmethod
     def from_saved(cls, settings: Mapping[str, Any]) -> "SliceChoice":
@@ -37,6 +42,11 @@ class SliceChoice:
             raise InputError(f"The plane must be one of {', '.join(PLANES)}, not '{self.plane}'.")
         if not 0 <= self.position <= 1:
             raise InputError(f"The slice position must be from 0 to 1, not {self.position:g}.")
+        if self.alignment not in ALIGNMENTS:
+            raise InputError(f"The alignment must be atlas or off, not '{self.alignment}'.")
+        if self.frame is not None:  # JSON has only lists.
+            object.__setattr__(self, "frame", tuple(self.frame))
+        object.__setattr__(self, "frame_shape", tuple(self.frame_shape))
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,13 @@ class BrainSlice:
     """Along each axis of `pixels`. None for a picture, which has no size."""
     doubts: tuple[str, ...] = ()
     """Reasons to look at this slice before trusting it."""
+    has_skull: bool | None = None
+    """None until the volume has been found in the atlas, or the slice has been normalised."""
+    patient_id: str = ""
+    """From DICOM. It groups one person's scans, and is never shown or saved."""
+
+    def doubted(self, reason: str) -> "BrainSlice":
+        return replace(self, doubts=(*self.doubts, reason))
 
 
 def middle_slice(image: np.ndarray) -> np.ndarray:
@@ -59,7 +76,7 @@ def middle_slice(image: np.ndarray) -> np.ndarray:
 def cut_slice(
     source: str, voxels: np.ndarray, index_to_lps: np.ndarray, choice: SliceChoice
 ) -> BrainSlice:
-    """`voxels` is indexed (k, j, i). A volume that is one slice is used in its own plane."""
+    """`voxels` is indexed (k, j, i), and cut in its own box. A single slice keeps its plane."""
     from scipy import ndimage
 
     counts = np.array(voxels.shape[::-1])
@@ -68,8 +85,6 @@ def cut_slice(
     if (counts == 1).sum() > 1:
         raise InputError("The image is a single line of pixels.")
     if 1 in counts:
-        if choice.plane == VOLUME:
-            raise InputError("This is a single slice, and whole volumes are needed.")
         return _own_plane(source, voxels, steps)
 
     corners = np.array(list(itertools.product(*[(0, count - 1) for count in counts]))) @ steps.T

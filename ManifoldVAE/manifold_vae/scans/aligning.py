@@ -1,0 +1,48 @@
+"""From a volume as it comes to its slice in atlas space."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from manifold_vae.scans.atlas import CENTRE, SPACING_MM, moved
+from manifold_vae.scans.cutting import cut_in_atlas, cut_without_aligning
+from manifold_vae.scans.likeness import GOOD_FIT, NO_FIT
+from manifold_vae.scans.registration import reduced, register
+from manifold_vae.scans.slicing import VOLUME, BrainSlice, SliceChoice, cut_slice
+from manifold_vae.scans.volume import Volume
+
+_UPRIGHT_DEGREES, _CENTRED_MM = 8, 20
+_WRONG_HEADER_DEGREES = 65
+
+
+def cut_aligned(source: str, volume: Volume, choice: SliceChoice) -> BrainSlice:
+    """Align the volume if it needs that, and cut it. One that will not align is cut as stored."""
+    if brain := cut_without_aligning(source, volume, choice):
+        return brain
+    whole = volume.without_gaps()
+    pose, fit = register(whole)
+    degrees = _degrees(pose)
+    is_straight = degrees < _UPRIGHT_DEGREES and _off_centre_mm(volume, pose) < _CENTRED_MM
+    if fit < NO_FIT or (choice.alignment == "crooked" and is_straight):
+        brain = cut_slice(source, volume.voxels, volume.index_to_lps, choice)
+        failure = "It could not be aligned to the atlas, and is cut as it is stored."
+        return brain.doubted(failure) if fit < NO_FIT else brain
+    whole = reduced(whole, SPACING_MM) if choice.plane == VOLUME else whole
+    brain = cut_in_atlas(source, whole.moved_by(np.linalg.inv(pose)), choice)
+    if fit < GOOD_FIT:
+        brain = brain.doubted(f"It fits the atlas poorly: {fit:.2f}, where {GOOD_FIT} is needed.")
+    if degrees > _WRONG_HEADER_DEGREES:
+        brain = brain.doubted(
+            f"The head lay {degrees:.0f} degrees from where its header says, so left and right "
+            "may be swapped too."
+        )
+    return brain
+
+
+def _degrees(pose: np.ndarray) -> float:
+    left, _, right = np.linalg.svd(pose[:3, :3])
+    return float(np.degrees(Rotation.from_matrix(left @ right).magnitude()))
+
+
+def _off_centre_mm(volume: Volume, pose: np.ndarray) -> float:
+    middle = moved((np.array(volume.voxels.shape[::-1]) - 1) / 2, volume.index_to_lps)
+    return float(np.linalg.norm(moved(CENTRE, pose) - middle))

@@ -1,0 +1,58 @@
+"""Cutting a volume that is in atlas space. Light enough for Slicer's event loop."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+
+from latent_common.errors import InputError
+from manifold_vae.scans.atlas import box_shape, grid_points, grid_to_lps
+from manifold_vae.scans.intensity import refuse_mask
+from manifold_vae.scans.likeness import brain_probe, is_in_atlas
+from manifold_vae.scans.shading import shading
+from manifold_vae.scans.skull import volume_has_skull
+from manifold_vae.scans.slicing import VOLUME, BrainSlice, SliceChoice, cut_slice
+from manifold_vae.scans.volume import Volume
+
+_THINNEST_HEAD_MM = 60
+_FINE_SCAN_MM = 1.5
+_LEAST_COVERED = 0.9
+
+
+def cut_without_aligning(source: str, volume: Volume, choice: SliceChoice) -> BrainSlice | None:
+    """The slice, or None if the volume must be aligned first."""
+    as_stored = functools.partial(cut_slice, source, volume.voxels, volume.index_to_lps, choice)
+    if 1 in volume.voxels.shape:
+        return as_stored()
+    refuse_mask(volume)
+    if choice.alignment == "off":
+        return as_stored()
+    if choice.frame == ():
+        raise InputError(
+            "The model was trained on pictures that could not be found in the atlas, so no slice "
+            "of a volume is known to match them. Give a picture made as they were."
+        )
+    if volume.extent_mm.min() < _THINNEST_HEAD_MM:
+        return as_stored().doubted("It is too thin a slab to align, and is cut as it is stored.")
+    if not is_in_atlas(volume):
+        return None
+    if choice.alignment == "crooked":
+        return as_stored()
+    return cut_in_atlas(source, volume.without_gaps(), choice)
+
+
+def cut_in_atlas(source: str, aligned: Volume, choice: SliceChoice) -> BrainSlice:
+    """The same anatomy on the same grid, whatever box the volume came in, without its shading."""
+    is_fine = choice.plane != VOLUME and np.median(aligned.spacing_mm) < _FINE_SCAN_MM
+    spacing = 1.0 if is_fine else 2.0
+    shape = choice.frame_shape or box_shape(choice.plane, spacing)
+    to_lps = grid_to_lps(shape, spacing, choice)
+    pixels = aligned.at(grid_points(shape, to_lps)) / shading(aligned, shape, to_lps)
+    brain = BrainSlice(source, pixels, (spacing,) * len(shape), has_skull=volume_has_skull(aligned))
+    if choice.frame:
+        brain = replace(brain, spacing_mm=None).doubted(
+            "It is cut to match the model's pictures, which do not say which side is the right."
+        )
+    if (covered := aligned.covers(brain_probe().points).mean()) < _LEAST_COVERED:
+        brain = brain.doubted(f"The scan covers only {covered:.0%} of the brain.")
+    return brain
