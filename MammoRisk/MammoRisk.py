@@ -15,6 +15,7 @@ if _COMMON.is_dir() and str(_COMMON) not in sys.path:
     sys.path.append(str(_COMMON))
 
 from LatentImagingLib.Samples import registerSample  # noqa: E402
+from MammoRiskLib.Hanging import registerLayout  # noqa: E402
 from MammoRiskLib.Logic import Logic  # noqa: E402
 from MammoRiskLib.Widget import Widget  # noqa: E402
 
@@ -28,18 +29,19 @@ class MammoRisk(ScriptedLoadableModule):
         parent.categories = [translate("qSlicerAbstractCoreModule", "Quantification")]
         parent.contributors = ["LatentImaging contributors"]
         parent.helpText = _(
-            "Outlines the dense tissue in a mammogram and reports percent density and a texture "
-            "score. Choose an image and click Analyze. For research only, not for diagnosis."
+            "Outlines the dense tissue in mammograms and reports percent density and a texture "
+            "score. Choose an exam and click Analyze. For research only, not for diagnosis."
         )
         parent.acknowledgementText = _(
             "Method: Petersen et al., Unsupervised Deep Learning Applied to Image Segmentation and "
             "Mammographic Risk Scoring. Sample exam: CBIS-DDSM (Lee et al. 2017), CC BY 3.0, "
             "reduced. The models' cards credit their training data."
         )
-        slicer.app.connect("startupCompleted()", _registerSample)
+        slicer.app.connect("startupCompleted()", _register)
 
 
-def _registerSample() -> None:
+def _register() -> None:
+    registerLayout()  # Now, so that a saved scene that uses it can be opened.
     resources = Path(__file__).parent / "Resources"
     views = ("RCC", "LCC", "RMLO", "LMLO")
     files = {f"CBIS-DDSM {view}": resources / f"Samples/CBIS-DDSM-{view}.png" for view in views}
@@ -54,7 +56,7 @@ class MammoRiskWidget(Widget):
     logicClass = MammoRiskLogic
 
     def setup(self) -> None:
-        _registerSample()  # A module added to a running Slicer never hears of start-up.
+        _register()  # A module added to a running Slicer never hears of start-up.
         Widget.setup(self)
 
 
@@ -65,9 +67,10 @@ class MammoRiskTest(ScriptedLoadableModuleTest):
         slicer.mrmlScene.Clear()
         self.delayDisplay("Scoring the sample exam")
         logic = MammoRiskLogic()
-        results = [logic.analyze(volume) for volume in SampleData.downloadSamples(SAMPLE)]
+        exam = logic.analyzeExam(SampleData.downloadSamples(SAMPLE)).exam
+        self.assertEqual(set(exam.hanging), {"RCC", "LCC", "RMLO", "LMLO"})
+        results = [view.key for view in exam.views]
         densities = [result.scores.pmd_percent for result in results]
-        self.assertEqual(len(densities), 4)
         self.assertTrue(all(10 < pmd < 80 for pmd in densities), densities)
         for result in results:
             count = {

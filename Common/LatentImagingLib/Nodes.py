@@ -64,17 +64,24 @@ def setWindow(volume: Any, low: float, high: float) -> None:
     volume.GetDisplayNode().SetWindowLevelMinMax(low, high)
 
 
-def sourceFile(volume: Any) -> Path | None:
-    """The file behind a volume, whether it came from the DICOM database or from a file dialog."""
+def sourceFiles(volume: Any) -> list[Path]:
+    """The files behind a volume, whether it came from the DICOM database or from a file dialog."""
     instances = (volume.GetAttribute("DICOM.instanceUIDs") or "").split()
     database = getattr(slicer, "dicomDatabase", None)
-    storage = volume.GetStorageNode()
-    names = (
-        instances and database and database.isOpen and database.fileForInstance(instances[0]),
-        volume.GetAttribute(SOURCE_FILE),
-        storage and storage.GetFileName(),
-    )
-    return next((Path(name) for name in names if name), None)
+    if instances and database and database.isOpen and database.fileForInstance(instances[0]):
+        names = list(map(database.fileForInstance, instances))
+    elif volume.GetAttribute(SOURCE_FILE):
+        names = [volume.GetAttribute(SOURCE_FILE)]
+    elif storage := volume.GetStorageNode():
+        others = map(storage.GetNthFileName, range(storage.GetNumberOfFileNames()))
+        names = [storage.GetFileName(), *others]
+    else:
+        names = []
+    return list(dict.fromkeys(Path(name) for name in names if name))
+
+
+def sourceFile(volume: Any) -> Path | None:
+    return next(iter(sourceFiles(volume)), None)
 
 
 def setColumns(tableNode: Any, columns: Mapping[str, Sequence[Any]]) -> None:

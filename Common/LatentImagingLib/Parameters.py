@@ -11,6 +11,7 @@ _VALUES = {
     "QSpinBox": ("value", "valueChanged(int)"),
     "QDoubleSpinBox": ("value", "valueChanged(double)"),
     "QComboBox": ("currentIndex", "currentIndexChanged(int)"),
+    "QCheckBox": ("checked", "toggled(bool)"),
 }
 
 
@@ -85,12 +86,12 @@ class Parameters:
         """Have `update` bring widgets up to date. What they signal meanwhile is not stored."""
         self._updates.append(update)
 
-    def show(self) -> None:
+    def show(self, only: Callable[[], None] | None = None) -> None:
         if self.node is None or self._showing:
             return
         self._showing = True
         try:
-            for update in self._updates:
+            for update in [only] if only else self._updates:
                 update()
         finally:
             self._showing = False

@@ -1,132 +1,233 @@
-"""An analysis as nodes in the scene. Everything is in the nodes, so a saved scene keeps it."""
+"""An analysis as nodes in the scene. Everything is in the nodes, so a saved scene keeps it.
+
+The breast outline is a segmentation of its own, since by default Segment Editor erases from
+every other segment whatever it paints into one.
+"""
 
 import json
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import slicer
-import vtk
 from slicer.i18n import tr as _
-from vtk.util.numpy_support import numpy_to_vtk
 
-from LatentImagingLib import Nodes
+from latent_common.model_card import ModelCard
+from mammo_risk.corrections import AUTOMATIC_PERCENT, Masks, unpacked
+from mammo_risk.exam import View
 from mammo_risk.scores import HeatMap, Scores
-from mammo_risk.tissue import DENSE, SEGMENTS
+from mammo_risk.tissue import SEGMENTS, Segment
+from MammoRiskLib import HeatMaps, Segments
 
-HEAT_MAPS = ("dense", "texture")
-_RESULT, _VOLUME, _SCORES = "MammoRisk.Result", "MammoRisk.Volume", "MammoRisk.Scores"
-# A texture posterior strays little from one half.
-_WINDOWS = {"dense": (0.0, 1.0), "texture": (0.25, 0.75)}
-_BLUE_TO_RED = [(0.1, 0.25, 0.85), (0.9, 0.9, 0.6), (0.9, 0.05, 0.05)]
-_COLORS = "MammoRisk heat"
+FATTY, DENSE, PECTORAL = SEGMENTS
+OUTLINE = Segment(
+    1,
+    "breast",
+    "Breast outline",
+    FATTY.color,
+    PECTORAL.category_code,
+    "SCT^76752008^Breast",
+)
+LATEST, VOLUME, _OUTLINE = "MammoRisk.Result", "MammoRisk.Volume", "MammoRisk.Outline"
+
+
+@dataclass(frozen=True)
+class Count:
+    """What the masks came to when they were last read."""
+
+    version: tuple[int, ...]
+    densePixels: int
+    breastPixels: int
+    isCorrected: bool
+    fattyIsCurrent: bool = True
+
+
+_counts: dict[str, Count] = {}
 
 
 @dataclass(frozen=True)
 class Result:
     segmentation: Any
-    """With the segments `fatty`, `dense` and `pectoral`, on the volume's own grid."""
-
-    @classmethod
-    def of(cls, volume: Any) -> "Result | None":
-        """A volume's latest result."""
-        segmentation = volume.GetNodeReference(_RESULT) if volume else None
-        return cls(segmentation) if segmentation else None
+    """With the segments `dense` and `pectoral`, and `fatty`, which is the rest of the breast."""
 
     @property
     def volume(self) -> Any:
-        return self.segmentation.GetNodeReference(_VOLUME)
+        return self.segmentation.GetNodeReference(VOLUME)
 
     @property
-    def scores(self) -> Scores:
-        """As they were computed: they do not follow edits of the segmentation."""
-        stored = json.loads(self.segmentation.GetAttribute(_SCORES))
-        return Scores(**{**stored, "flags": tuple(stored["flags"])})
+    def outline(self) -> Any:
+        """The segmentation with the segment `breast`, which takes in the muscle too."""
+        return self.segmentation.GetNodeReference(_OUTLINE)
 
     def heatMap(self, kind: str) -> Any:
         """The volume of the `dense` or the `texture` posterior."""
         return self.segmentation.GetNodeReference(f"MammoRisk.{kind}")
 
+    @property
+    def automatic(self) -> Scores:
+        """The models' own scores."""
+        return Scores.from_json(self.get("Scores"))
+
+    @property
+    def scores(self) -> Scores:
+        """With the reader's corrections, which change PMD and the areas."""
+        scores, count = self.automatic, self.count()
+        if not count.breastPixels:
+            flag = _("The breast outline is empty.")
+            origin = replace(scores.origin, exclusions=(flag,))
+            scores = replace(scores, dense_cm2=None, breast_cm2=None, dense_estimate=None)
+            return replace(scores, pmd_percent=math.nan, flags=(flag,), origin=origin)
+        if count.isCorrected:
+            return scores.recounted(count.densePixels, count.breastPixels)
+        return scores
+
+    @property
+    def isCorrected(self) -> bool:
+        return self.count().isCorrected
+
+    @property
+    def threshold(self) -> float:
+        """On the dense posterior."""
+        return self.get("Threshold", AUTOMATIC_PERCENT) / 100
+
+    @property
+    def cards(self) -> list[ModelCard]:
+        """Of the models that gave this result."""
+        return [ModelCard(**card) for card in self.get("Cards", [])]
+
+    @property
+    def examKey(self) -> str:
+        """Shared by images without tags that were analyzed as one exam."""
+        return self.get("Exam", self.segmentation.GetID())
+
+    def labels(self) -> np.ndarray:
+        """Rows by columns, as corrected: 0 background, 1 fatty, 2 dense, 3 pectoral."""
+        return self.masks().labels().squeeze()
+
+    def view(self) -> View:
+        return View(self.scores, self, self.get("Include") if self.count().breastPixels else None)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        stored = self.segmentation.GetAttribute(f"MammoRisk.{name}")
+        return json.loads(stored) if stored else default
+
+    def set(self, name: str, value: Any) -> None:
+        stored = None if value is None else json.dumps(value)
+        self.segmentation.SetAttribute(f"MammoRisk.{name}", stored)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.volume.GetImageData().GetDimensions()[::-1]
+
+    def automaticLabels(self) -> np.ndarray:
+        return unpacked(self.get("Automatic")).reshape(self.shape)
+
+    def box(self) -> Segments.Box:
+        """Around the automatic outline."""
+        return Segments.boxAround(self.automaticLabels())
+
+    def masks(self) -> Masks:
+        dense, pectoral = self.tissueMask(DENSE), self.tissueMask(PECTORAL)
+        if self.outline:
+            return Masks(Segments.readMask(self.outline, OUTLINE.id, self.volume), dense, pectoral)
+        return Masks(self.tissueMask(FATTY) | dense | pectoral, dense, pectoral)
+
+    def tissueMask(self, kind: Segment) -> np.ndarray:
+        return Segments.readMask(self.segmentation, kind.id, self.volume)
+
+    def version(self) -> tuple[int, ...]:
+        """Differs after any edit, and after another analysis."""
+        automatic = hash(self.segmentation.GetAttribute("MammoRisk.Automatic"))
+        return automatic, *Segments.version(self.segmentation), *Segments.version(self.outline)
+
+    def count(self) -> Count:
+        count = _counts.get(self.segmentation.GetID())
+        if count and count.version == self.version():
+            return count
+        masks = self.masks()
+        breast = np.count_nonzero(masks.breast)
+        return self.remember(
+            breast - np.count_nonzero(masks.fatty),
+            breast,
+            not masks.equals(Masks.from_labels(self.automaticLabels())),
+            np.array_equal(masks.fatty, self.tissueMask(FATTY)),
+        )
+
+    def remember(self, *counted: Any) -> Count:
+        """Spare `count` the reading: the fields of `Count` for the masks as they are now."""
+        count = _counts[self.segmentation.GetID()] = Count(self.version(), *counted)
+        return count
+
+    def writeMasks(self, masks: Masks) -> None:
+        """Replace our segments, on the volume's present geometry. Any others stay as they are."""
+        if self.outline is None:
+            name = _("{} outline").format(self.volume.GetName())
+            self.segmentation.SetNodeReferenceID(_OUTLINE, Segments.addSegmentation(name).GetID())
+        for node in (self.segmentation, self.outline):
+            # In this order: the geometry is recorded relative to the segmentation's transform.
+            node.SetAndObserveTransformNodeID(self.volume.GetTransformNodeID())
+            node.SetReferenceImageGeometryParameterFromVolumeNode(self.volume)
+        Segments.writeMask(self.outline, OUTLINE, masks.outline)
+        self.outline.GetDisplayNode().SetSegmentOpacity2DFill(OUTLINE.id, 0)
+        self.writeTissue(masks)
+
+    def writeTissue(self, masks: Masks) -> None:
+        # All three, because saving merges them into one layer.
+        with slicer.util.NodeModify(self.segmentation):
+            for kind in SEGMENTS:
+                Segments.writeMask(self.segmentation, kind, getattr(masks, kind.id))
+
+    def refillFatty(self) -> None:
+        """Fatty tissue is what the reader has left of the breast. No score reads that segment."""
+        if not (count := self.count()).fattyIsCurrent:
+            self.writeTissue(self.masks())
+            self.remember(count.densePixels, count.breastPixels, count.isCorrected)
+
+    def reset(self) -> None:
+        """Back to the automatic result."""
+        masks = Masks.from_labels(self.automaticLabels())
+        self.writeMasks(masks)
+        self.set("Threshold", None)
+        self.set("Strokes", None)
+        self.remember(np.count_nonzero(masks.dense), np.count_nonzero(masks.breast), False)
+
+    def followVolume(self) -> None:
+        """Lie on the same voxels after the volume was transformed or given another spacing."""
+        volume = self.volume
+        grids = Segments.gridOf(self.segmentation), Segments.volumeGrid(volume)
+        moved = not slicer.vtkOrientedImageDataResample.DoGeometriesMatch(*grids)
+        if moved or self.outline is None:
+            self.writeMasks(self.masks())
+        for node in (self.segmentation, self.outline):
+            node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
+        for heatMap in filter(None, map(self.heatMap, HeatMaps.HEAT_MAPS)):
+            HeatMaps.place(heatMap, volume)
+
+    def update(self, reply: dict[str, Any]) -> None:
+        """Take in an analysis. Masks that the reader has corrected stay exactly as they are."""
+        isCorrected = self.get("Automatic") and self.isCorrected
+        for name in ("Scores", "Cards", "Source", "Automatic"):
+            self.set(name, reply[name.lower()])
+        if not isCorrected:
+            self.reset()
+        for kind in HeatMaps.HEAT_MAPS:
+            heatMap = HeatMap(**reply["heat_maps"][kind])
+            node = HeatMaps.write(self.heatMap(kind), self.volume, kind, heatMap)
+            self.segmentation.SetNodeReferenceID(f"MammoRisk.{kind}", node.GetID())
+        self.followVolume()
+
+    def setStyle(self) -> None:
+        display = self.segmentation.GetDisplayNode()
+        display.SetSegmentVisibility(FATTY.id, False)
+        for kind in SEGMENTS:
+            display.SetSegmentOpacity2DFill(kind.id, 0.6 if kind is DENSE else 0)
+
 
 def addResult(volume: Any, reply: dict[str, Any]) -> Result:
-    """Make new nodes. An earlier result stays in the scene, since it may hold edits."""
-    segmentation = _addSegmentation(volume, reply["labels"])
-    segmentation.SetAttribute(_SCORES, json.dumps(reply["scores"]))
-    segmentation.SetNodeReferenceID(_VOLUME, volume.GetID())
-    for kind in HEAT_MAPS:
-        heatMap = _addHeatMap(volume, kind, HeatMap(**reply["heat_maps"][kind]))
-        segmentation.SetNodeReferenceID(f"MammoRisk.{kind}", heatMap.GetID())
-    volume.SetNodeReferenceID(_RESULT, segmentation.GetID())
-    return Result(segmentation)
-
-
-def allResults() -> list[Result]:
-    segmentations = slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
-    return [Result(node) for node in segmentations if node.GetAttribute(_SCORES)]
-
-
-def _addSegmentation(volume: Any, labels: np.ndarray) -> Any:
-    labelmap = slicer.vtkOrientedImageData()
-    labelmap.SetExtent(volume.GetImageData().GetExtent())
-    labelmap.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(Nodes.ijkToRas(volume)))
-    labelmap.GetPointData().SetScalars(numpy_to_vtk(labels.ravel(), deep=True))
-
-    node = Nodes.addOutput("vtkMRMLSegmentationNode", _("{} tissue").format(volume.GetName()))
-    node.CreateDefaultDisplayNodes()
-    # Other modules' figures lie at the same place, in views of their own.
-    for view in ("SliceNodeRed", "SliceNodeGreen", "SliceNodeYellow", "ViewNode1"):
-        node.GetDisplayNode().AddViewNodeID(f"vtkMRML{view}")
-    node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
-    node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
-    for tissue in SEGMENTS:
-        segment = slicer.vtkSegment()
-        segment.SetName(tissue.name)
-        segment.SetColor(*tissue.color)
-        segment.SetTerminology(tissue.terminology)
-        segment.SetLabelValue(tissue.label)
-        segment.AddRepresentation("Binary labelmap", labelmap)
-        node.GetSegmentation().AddSegment(segment, tissue.id)
-        node.GetDisplayNode().SetSegmentOpacity2DFill(
-            tissue.id, 0.6 if tissue.label == DENSE else 0
-        )
-    return node
-
-
-def _addHeatMap(volume: Any, kind: str, heatMap: HeatMap) -> Any:
-    # Rows and columns are whichever two of the volume's (i, j, k) axes are longer than one.
-    sizes = volume.GetImageData().GetDimensions()
-    across, down = (axis for axis in range(3) if sizes[axis] > 1)
-    toVolume, shape = np.eye(4), [1, 1, 1]
-    for axis, first, count in zip(
-        (down, across), heatMap.first_pixel, heatMap.values.shape, strict=True
-    ):
-        toVolume[axis, axis], toVolume[axis, 3], shape[2 - axis] = heatMap.step, first, count
-    name = _("{} dense posterior") if kind == "dense" else _("{} texture posterior")
-    node = Nodes.addVolume(
-        heatMap.values.reshape(shape),
-        Nodes.ijkToRas(volume) @ toVolume,
-        name.format(volume.GetName()),
-    )
-    node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
-    Nodes.setWindow(node, *_WINDOWS[kind])
-    display = node.GetDisplayNode()
-    display.SetAndObserveColorNodeID(_heatColors().GetID())
-    display.SetInterpolate(False)  # Blending with the -1 outside would draw a false rim.
-    display.SetThreshold(-0.5, 2)
-    display.ApplyThresholdOn()
-    return Nodes.markAsOutput(node)
-
-
-def _heatColors() -> Any:
-    if colors := slicer.mrmlScene.GetFirstNodeByName(_COLORS):
-        return colors
-    ramp = vtk.vtkColorTransferFunction()
-    for index, color in enumerate(_BLUE_TO_RED):
-        ramp.AddRGBPoint(255 * index / (len(_BLUE_TO_RED) - 1), *color)
-    colors = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLColorTableNode", _COLORS)
-    colors.SetTypeToUser()
-    colors.SetNumberOfColors(256)
-    colors.GetLookupTable().SetTableRange(0, 255)
-    for index in range(256):
-        colors.SetColor(index, str(index), *ramp.GetColor(index), 1.0)
-    return colors
+    result = Result(Segments.addSegmentation(_("{} tissue").format(volume.GetName())))
+    result.segmentation.SetNodeReferenceID(VOLUME, volume.GetID())
+    result.update(reply)
+    result.setStyle()
+    volume.SetNodeReferenceID(LATEST, result.segmentation.GetID())
+    return result

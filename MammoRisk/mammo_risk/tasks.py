@@ -1,4 +1,8 @@
-"""What the MammoRisk module asks of its worker."""
+"""What the MammoRisk module asks of its worker.
+
+A `view` is a result in the scene: its `image`, its packed `labels`, its `scores`, whether to
+`include` it, and its `automatic` scores if the reader has corrected it.
+"""
 
 import contextlib
 from pathlib import Path
@@ -6,17 +10,27 @@ from typing import Any
 
 import numpy as np
 
-from latent_common.errors import InputError
-from latent_common.files import is_dicom
-from latent_common.itk_files import read_geometry
-from latent_common.pictures import is_picture
+from latent_common.errors import InputError, naming
+from latent_common.files import find_files
+from latent_common.model_card import ModelCard
 from latent_common.progress import Monitor
+from mammo_risk import own_models
 from mammo_risk.analysis import analyze
 from mammo_risk.bundled import DENSITY_MODEL, TEXTURE_MODEL
+from mammo_risk.cases import Case, read_cases
+from mammo_risk.corrections import packed, unpacked
 from mammo_risk.density.model import load_density_model
+from mammo_risk.exam import Exam, View
 from mammo_risk.images.mammogram import Mammogram
-from mammo_risk.images.reading import from_loaded_volume, read_mammogram
+from mammo_risk.images.reading import SUFFIXES
+from mammo_risk.loaded import Loaded
+from mammo_risk.report import write_report
+from mammo_risk.scores import Scores
 from mammo_risk.texture.model import load_texture_model
+
+Message = dict[str, Any]
+
+_MOST_IMAGES = 64
 
 # The worker starts while the user picks an image. A fault here is reported by the first job.
 with contextlib.suppress(InputError):
@@ -24,42 +38,124 @@ with contextlib.suppress(InputError):
     load_texture_model(TEXTURE_MODEL)
 
 
-def analyze_volume(
+def analyze_images(
     monitor: Monitor,
-    voxels: np.ndarray,
-    voxel_spacing_mm: list[float],
-    source: str | None,
+    images: list[Message],
     spacing_mm: float | None,
-    **models: str | None,
-) -> dict[str, Any]:
-    mammogram = from_loaded_volume(voxels, voxel_spacing_mm, Path(source) if source else None)
-    return _result(monitor, mammogram.with_given_spacing(spacing_mm), models)
+    density_model: str,
+    texture_model: str,
+) -> list[Message]:
+    """A reply for each image, or for each image in a folder, with the `index` of its request."""
+    cards = [load_density_model(density_model).card, load_texture_model(texture_model).card]
+    found = [(index, one) for index, image in enumerate(images) for one in _within(Loaded(**image))]
+    if not found:
+        raise InputError("No image files were found.")
+    if len(found) > _MOST_IMAGES:
+        raise InputError(f"These are {len(found)} images, too many for an exam. Score a cohort.")
+    replies = []
+    for index, image in monitor.each("Analyzing", found):
+        reply: Message = {"index": index, "name": image.name, "file": image.file}
+        replies.append(reply)
+        try:
+            mammogram = image.read()
+            analysis = analyze(
+                mammogram.with_given_spacing(spacing_mm), density_model, texture_model
+            )
+        except InputError as error:
+            reply["refused"] = str(error)
+            continue
+        reply.update(
+            image.as_volume(mammogram),
+            scores=analysis.scores,
+            cards=cards,
+            source=image.facts(mammogram),
+            automatic=packed(analysis.labels),
+            pixel_count=analysis.labels.size,
+            heat_maps={"dense": analysis.dense_heat_map(), "texture": analysis.texture_heat_map()},
+        )
+    return replies
 
 
-def analyze_file(
-    monitor: Monitor, path: str, spacing_mm: float | None, **models: str | None
-) -> dict[str, Any]:
-    """The result, and the image itself, so that Slicer can show formats that it cannot read."""
-    monitor.report("Reading", 0)
-    mammogram = read_mammogram(path)
-    rows, columns = mammogram.spacing_mm or (1, 1)
-    has_geometry = not (is_picture(Path(path)) or is_dicom(Path(path)))
-    matrix, size = (has_geometry and read_geometry(Path(path))) or (
-        np.diag([columns, rows, 1.0, 1.0]),
-        (*mammogram.pixels.shape[::-1], 1),
+def report(
+    monitor: Monitor,
+    path: str,
+    views: list[Message],
+    prior: list[Message],
+    cards: list[Message],
+    title: str,
+) -> None:
+    exam = Exam(map(_view, views))
+
+    def read(view: View) -> tuple[np.ndarray, np.ndarray]:
+        mammogram, labels = _with_labels(view.key, negative_will_do=True)
+        return mammogram.pixels, labels
+
+    write_report(
+        path,
+        exam,
+        read,
+        [ModelCard(**card) for card in cards],
+        Exam(map(_view, prior)) if prior else None,
+        {view: scores for view in exam.views if (scores := _automatic(view.key))},
+        title,
     )
-    result = _result(monitor, mammogram.with_given_spacing(spacing_mm), models)
-    native = mammogram.pixels.astype(mammogram.pixels.dtype.newbyteorder("="), copy=False)
-    return {**result, "voxels": native.reshape(size[::-1]), "index_to_lps": matrix}
 
 
-def _result(
-    monitor: Monitor, mammogram: Mammogram, models: dict[str, str | None]
-) -> dict[str, Any]:
-    monitor.report("Analyzing", 0.5)
-    analysis = analyze(mammogram, **models)
-    return {
-        "scores": analysis.scores,
-        "labels": analysis.labels,
-        "heat_maps": {"dense": analysis.dense_heat_map(), "texture": analysis.texture_heat_map()},
-    }
+def export(monitor: Monitor, folder: str, views: list[Message]) -> list[Path]:
+    from mammo_risk.export import Finding, export_dicom
+
+    findings = []
+    for view in monitor.each("Exporting", views):
+        image = Loaded(**view["image"])
+        with naming(image.name):
+            source, labels = image.dicom_file(), _with_labels(view)[1]
+        scores = Scores.from_json(view["scores"])
+        findings.append(Finding(source, labels, scores, _automatic(view), view["model"]))
+    return export_dicom(findings, Path(folder))
+
+
+def score_cohort(monitor: Monitor, **arguments: Any) -> object:
+    from mammo_risk.batch import score_files
+
+    return score_files(monitor=monitor, **arguments)
+
+
+def train_density(
+    monitor: Monitor, lists: list[str], views: list[Message], out: str, **settings: Any
+) -> None:
+    listed, in_scene = read_cases(lists), {}
+    for index, view in enumerate(views):
+        # A woman who is in a list too must be held out of both.
+        patient_id = view["scores"]["origin"]["patient_id"].casefold()
+        is_listed = any(case.subject == patient_id for case in listed)
+        name = Path(str(index), view["image"]["name"])  # Volumes may share a name.
+        in_scene[Case(name, patient_id if is_listed else view["subject"])] = view
+
+    def read(case: Case) -> tuple[Mammogram, np.ndarray | None]:
+        return _with_labels(in_scene[case]) if case in in_scene else own_models.read_case(case)
+
+    cases = [*in_scene, *listed]
+    own_models.train_density(cases, monitor=monitor, read=read, **settings).save(out)
+
+
+def train_texture(monitor: Monitor, lists: list[str], out: str, **settings: Any) -> None:
+    own_models.train_texture(read_cases(lists), monitor=monitor, **settings).save(out)
+
+
+def _within(image: Loaded) -> list[Loaded]:
+    if image.voxels is not None:
+        return [image]
+    return [Loaded(path.name, str(path)) for path in find_files([image.file or ""], SUFFIXES)]
+
+
+def _view(view: Message) -> View:
+    return View(Scores.from_json(view["scores"]), view, view["include"])
+
+
+def _automatic(view: Message) -> Scores | None:
+    return view["automatic"] and Scores.from_json(view["automatic"])
+
+
+def _with_labels(view: Message, negative_will_do: bool = False) -> tuple[Mammogram, np.ndarray]:
+    mammogram = Loaded(**view["image"]).read(negative_will_do)
+    return mammogram, unpacked(view["labels"]).reshape(mammogram.pixels.shape)

@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from PIL import Image
 
 from cmake_lists import install
 
@@ -25,6 +26,25 @@ print("imported:", sorted({"torch", "sklearn"} & set(sys.modules)))
 """
 
 
+def documented_parts(name):
+    """A module's Logic class, then its public methods, those of its base classes first."""
+    logic_class = getattr(sys.modules[name], f"{name}Logic").__base__
+    classes = [c for c in reversed(logic_class.__mro__) if c.__module__.startswith(f"{name}Lib")]
+    members = [item for each in classes for item in vars(each).items()]
+    methods = [member for key, member in members if inspect.isfunction(member) and key[0] != "_"]
+    return [logic_class, *methods]
+
+
+@pytest.fixture
+def example_files(tmp_path, monkeypatch, study, exam):
+    """The files that the examples name, in the working folder."""
+    monkeypatch.chdir(tmp_path)
+    study("dicom-study", ["LCC"])
+    Image.open(exam["LCC"]).reduce(3).save("small.png")
+    rows = [f"small.png,w{woman},{woman % 2},0.3" for woman in range(20)]
+    Path("cases.csv").write_text("\n".join(["image,subject,case,spacing_mm", *rows]))
+
+
 def test_the_self_tests_pass_as_installed_and_slicer_never_imports_torch(host, root, tmp_path):
     folder = install(root, tmp_path / "qt-scripted-modules é")
     environment = {**os.environ, "PYTHONPATH": str(root / "Testing")}
@@ -35,12 +55,10 @@ def test_the_self_tests_pass_as_installed_and_slicer_never_imports_torch(host, r
 
 
 @pytest.mark.parametrize("name", MODULES)
-def test_every_logic_method_has_a_console_example_that_runs(host, slicer, name, capsys):
+def test_every_logic_method_has_a_console_example_that_runs(host, slicer, name, example_files):
     host.click_sample(MODULES[name])
-    logic_class = getattr(sys.modules[name], f"{name}Logic").__base__
-    methods = [m for key, m in vars(logic_class).items() if inspect.isfunction(m) and key[0] != "_"]
     console = {"slicer": slicer, "getNode": slicer.util.getNode, "Path": Path}
-    for documented in (logic_class, *methods):
+    for documented in documented_parts(name):
         examples = doctest.DocTestParser().get_examples(documented.__doc__)
         assert examples, documented
         for example in examples:
@@ -56,10 +74,12 @@ def test_every_control_has_a_tooltip(root, name):
     assert [w.get("name") for w in controls if w.find("property[@name='toolTip']") is None] == []
 
 
-def test_the_manuals_console_examples_run(host, slicer, root):
-    examples = re.findall(r"```python\n(.*?)```", (root / "docs/reference.md").read_text(), re.S)
-    for example, sample in zip(examples, MODULES.values(), strict=True):
-        slicer.mrmlScene.Clear(0)
-        host.click_sample(sample)
-        exec(example, {"getNode": slicer.util.getNode})
-    assert slicer.util.getNode("t-SNE map*").GetTitle() == "t-SNE map by axis 1"
+def test_the_manuals_console_examples_run(host, slicer, root, example_files):
+    page = (root / "docs" / "MammoRisk-tutorial.md").read_text(encoding="utf-8")
+    host.click_sample("MammoRiskExam")
+    console = {"getNode": slicer.util.getNode}
+    for example in re.findall(r"```python\n(.*?)```", page, re.S):
+        exec(example, console)
+    assert "Corrected by the reader" in Path("report.html").read_text(encoding="utf-8")
+    _, *methods = documented_parts("MammoRisk")
+    assert [method.__name__ for method in methods if f"`{method.__name__}(" not in page] == []

@@ -56,10 +56,10 @@ def test_closing_the_scene_cancels_the_job(host, slicer, training):
     assert not slicer.util.getNodesByClass("vtkMRMLPlotChartNode")
 
 
-def test_a_deleted_input_gives_a_message(host, slicer, finish):
+def test_a_deleted_input_gives_a_message(host, slicer, finish, exam):
     panel = host.open("MammoRisk")
-    host.click_sample("MammoRiskExam")
-    volume = panel.ui.inputSelector.currentNode()
+    volume = slicer.util.loadVolume(str(exam["LCC"]), {"singleFile": True})
+    host.process_events()
     panel.ui.analyzeButton.click()
     slicer.mrmlScene.RemoveNode(volume)
     finish(panel)

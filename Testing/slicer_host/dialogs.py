@@ -7,7 +7,7 @@ from typing import Any
 
 from . import problems
 from .pythonqt import qt_widgets  # noqa: F401  (the base classes)
-from .pythonqt.binding import QtWidgets
+from .pythonqt.binding import QtGui, QtWidgets
 from .pythonqt.expose import expose, static
 from .pythonqt.proxy import class_named
 
@@ -17,7 +17,7 @@ _KINDS = {_Box.Critical: "error", _Box.Warning: "warning", _Box.Question: "confi
 
 @dataclass(frozen=True)
 class Dialog:
-    kind: str  # error, warning, info, confirm or file
+    kind: str  # error, warning, info, confirm, file, or opened (in another program)
     text: str
     details: str = ""
 
@@ -72,3 +72,11 @@ expose(
         "getExistingDirectory": static("(QWidget*?,QString?,QString?)", ask_for_path),
     },
 )
+
+
+def _open_url(url: Any) -> bool:
+    shown.append(Dialog("opened", url.toLocalFile()))
+    return True
+
+
+expose(QtGui.QDesktopServices, extra={"openUrl": static("openUrl(QUrl)", _open_url)})

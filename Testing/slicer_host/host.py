@@ -103,7 +103,10 @@ class Host:
         widget = layout.sliceWidget(view_name)
         if widget is None or not layout.shows(widget.mrmlSliceNode()):
             raise problems.HostError(f"The current layout does not show {view_name}")
-        return widget.render(*((size, size) if isinstance(size, int) else size))
+        width, height = (size, size) if isinstance(size, int) else size
+        widget.sliceLogic().ResizeSliceNode(width, height)
+        self.process_events()
+        return widget.render(width, height)
 
     def screenshot(self, widget: Any, path: PathLike) -> None:
         """Save a picture of a Qt widget, such as a module widget's `parent`."""
@@ -118,6 +121,20 @@ class Host:
     def answer_file_dialog(self, *paths: PathLike) -> None:
         """Queue what is picked in the next file or folder dialog. No paths means Cancel."""
         dialogs.file_answers.append(tuple(map(os.fspath, paths)))
+
+    def paint(self, mask: np.ndarray, erase: bool = False) -> None:
+        """One stroke in Segment Editor's current segment. `mask` is on the source volume's grid."""
+        self._segment_editor().stroke(mask, erase)
+        self.process_events()
+
+    def undo_stroke(self) -> None:
+        self._segment_editor().editing_logic().Undo()
+        self.process_events()
+
+    def _segment_editor(self) -> Any:
+        if self._selector.selectedModule != "SegmentEditor":
+            raise problems.HostError("Segment Editor is not open")
+        return unwrap(slicer.util.getModuleWidget("SegmentEditor").editor)
 
     def add_dicom_instance(self, uid: str, path: PathLike) -> None:
         unwrap(slicer.dicomDatabase).files[uid] = Path(path).as_posix()

@@ -12,7 +12,7 @@ from mammo_risk.density.measurement import Density
 from mammo_risk.images.labels import read_labels
 from mammo_risk.tissue import DENSE, FATTY, PECTORAL
 
-_FEWEST_SUBJECTS = 3
+FEWEST_SUBJECTS = 3
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,25 @@ def compare_with_expert(case: Case, density: Density, dense_from_percent: float 
     if case.mask is None:
         return Reading(case, density.pmd_percent, dense_from_percent)
     expert = read_labels(case.mask, density.labels.shape)
+    return compare_labels(case, density.labels, expert, dense_from_percent)
+
+
+def compare_labels(
+    case: Case, ours: np.ndarray, expert: np.ndarray, dense_from_percent: float | None = None
+) -> Reading:
     return Reading(
         case,
-        density.pmd_percent,
+        _pmd_percent(ours),
         dense_from_percent,
-        expert_pmd_percent=100
-        * float((expert == DENSE).sum() / np.isin(expert, (FATTY, DENSE)).sum()),
-        dense_dice=dice(density.labels == DENSE, expert == DENSE),
-        pectoral_dice=dice(density.labels == PECTORAL, expert == PECTORAL),
+        expert_pmd_percent=_pmd_percent(expert),
+        dense_dice=dice(ours == DENSE, expert == DENSE),
+        pectoral_dice=dice(ours == PECTORAL, expert == PECTORAL),
     )
+
+
+def _pmd_percent(labels: np.ndarray) -> float:
+    dense, fatty = (int(np.count_nonzero(labels == label)) for label in (DENSE, FATTY))
+    return 100 * dense / max(dense + fatty, 1)
 
 
 def dice(first: np.ndarray, second: np.ndarray) -> float | None:
@@ -87,7 +97,7 @@ def agreement(readings: Sequence[Reading]) -> dict[str, Estimate]:
     found = {}
     for name, (statistic, rows) in measures.items():
         complete = [row for row in rows if None not in row]
-        if len({row[0] for row in complete}) >= _FEWEST_SUBJECTS:
+        if len({row[0] for row in complete}) >= FEWEST_SUBJECTS:
             found[name] = bootstrap(statistic, *zip(*complete, strict=True))
     return found
 

@@ -1,8 +1,10 @@
-"""The Segment Editor module, reduced to remembering what it was asked to edit."""
+"""The Segment Editor module, with no effects of its own. Strokes go through Slicer's real logic."""
 
 from typing import Any
 
+import numpy as np
 import slicer
+from vtk.util.numpy_support import vtk_to_numpy
 
 from ..pythonqt.binding import QtWidgets
 from ..pythonqt.expose import exposed
@@ -15,6 +17,9 @@ from ..pythonqt.proxy import wrap
         setCurrentSegmentID(QString) currentSegmentID() setActiveEffectByName(QString)"""
 )
 class qMRMLSegmentEditorWidget(QtWidgets.QWidget):
+    _edited: Any = None
+    _logic: Any = None
+
     def _state(self) -> Any:
         """The desktop keeps its choices in this node too, so closing the scene clears them."""
         node = slicer.mrmlScene.GetSingletonNode("SegmentEditor", "vtkMRMLSegmentEditorNode")
@@ -45,6 +50,33 @@ class qMRMLSegmentEditorWidget(QtWidgets.QWidget):
 
     def setActiveEffectByName(self, name: str) -> None:
         self._state().SetActiveEffectName(name)
+
+    def stroke(self, mask: np.ndarray, erase: bool) -> None:
+        logic = self.editing_logic()
+        logic.ResetModifierLabelmapToDefault()
+        brush = logic.GetModifierLabelmap()
+        vtk_to_numpy(brush.GetPointData().GetScalars())[:] = mask.ravel()
+        brush.Modified()
+        logic.SaveStateForUndo()
+        mode = logic.ModificationModeRemove if erase else logic.ModificationModeAdd
+        logic.ModifySegmentByLabelmap(
+            self.segmentationNode(), self.currentSegmentID(), brush, mode, True, False
+        )
+
+    def editing_logic(self) -> Any:
+        """A new one for each segmentation, as the desktop starts a new history for each."""
+        if self._edited is not self.segmentationNode():
+            self._edited, self._logic = (
+                self.segmentationNode(),
+                slicer.vtkSlicerSegmentEditorLogic(),
+            )
+            self._logic.SetMRMLScene(slicer.mrmlScene)
+            self._logic.SetSegmentEditorNode(self._state())
+            history = slicer.vtkSegmentationHistory()
+            history.SetSegmentation(self._edited.GetSegmentation())
+            self._logic.SetSegmentationHistory(history)
+        self._logic.UpdateReferenceGeometryImage()
+        return self._logic
 
 
 class SegmentEditorWidget:

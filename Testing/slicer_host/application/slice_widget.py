@@ -58,7 +58,6 @@ class qMRMLSliceWidget(QtCore.QObject):
         if self._window is None:
             self._create_window()
         self._window.SetSize(width, height)
-        self._logic.ResizeSliceNode(width, height)
         self.mrmlSliceNode().Modified()  # After a scene loads, overlays wait for this to catch up.
         image = self._logic.GetImageDataConnection()
         self._image_actor.GetMapper().SetInputConnection(image)

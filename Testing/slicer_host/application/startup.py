@@ -14,7 +14,7 @@ from ..pythonqt.proxy import class_named, wrap
 from ..widgets import checkable_node_combo_box, ui_loader  # noqa: F401  (exposes its classes)
 from . import scene, subject_hierarchy
 from .app import ctkDICOMDatabase, qSlicerApplication
-from .modules import qSlicerLoadableModule, qSlicerScriptedLoadableModule
+from .modules import loadable_module, qSlicerScriptedLoadableModule
 from .segment_editor import SegmentEditorWidget
 
 _DESKTOP = Path(__file__).parents[1] / "desktop"
@@ -63,6 +63,6 @@ def start_application(folder: Path) -> qSlicerApplication:
     slicer.app = wrap(app)
     slicer.dicomDatabase = wrap(ctkDICOMDatabase())
     for name, logic in logics.items():
-        app.moduleManager().add(qSlicerLoadableModule(name, logic))
+        app.moduleManager().add(loadable_module(name, logic))
     app.moduleManager().add(qSlicerScriptedLoadableModule("SegmentEditor", "", SegmentEditorWidget))
     return app

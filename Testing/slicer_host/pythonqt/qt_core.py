@@ -29,6 +29,11 @@ expose(
     extra={"__bool__": _no_truth_value},
 )
 expose(QtCore.QSize, new="(int,int)", methods="width() height()")
+expose(
+    QtCore.QUrl,
+    methods="toLocalFile()",
+    extra={"fromLocalFile": static("fromLocalFile(QString)", QtCore.QUrl.fromLocalFile)},
+)
 expose(QtGui.QIcon, new="(QString?)", methods="isNull()")
 expose(
     QtGui.QFont,

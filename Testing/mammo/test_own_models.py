@@ -1,0 +1,81 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from latent_common.errors import InputError
+from mammo_risk import own_models
+from mammo_risk.analysis import analyze
+from mammo_risk.bundled import DENSITY_MODEL
+from mammo_risk.cases import Case
+from mammo_risk.density.model import load_density_model
+from mammo_risk.images.mammogram import Mammogram
+
+
+@pytest.fixture(scope="module")
+def all_dense(exam):
+    """A reader by whom the whole breast is dense: far from the bundled model, and easy to learn."""
+    images = {}
+    for view, path in exam.items():
+        mammogram = Mammogram(np.asarray(Image.open(path).reduce(3)))
+        labels = analyze(mammogram).labels
+        images[view] = mammogram, np.where(labels == 1, 2, labels).astype(np.uint8)
+    return lambda case: images[case.image.name]
+
+
+def cases(women):
+    views = ("RCC", "LMLO", "LCC", "RMLO")
+    return [Case(Path(views[row % 4]), f"woman{row // 2}") for row in range(2 * women)]
+
+
+def test_fine_tuning_learns_a_readers_style_and_leaves_the_start_alone(all_dense):
+    start = load_density_model(DENSITY_MODEL)
+    weights = {name: value.clone() for name, value in start.network.state_dict().items()}
+    model = own_models.train_density(cases(3), start=DENSITY_MODEL, steps=6, read=all_dense)
+    figures = {name: estimate["value"] for name, estimate in model.card.figures.items()}
+    ours, before = (figures[f"{of}PMD mean absolute error"] for of in ("", "Starting model: "))
+    assert figures["Change in PMD error"] == pytest.approx(ours - before)
+    assert ours < before - 3
+    assert model.card.performance.startswith("On 3 held-out women")
+    assert model.card.performance.endswith("better.")
+    assert model.card.credit == start.card.credit and "woman0" not in repr(model.card)
+    assert all(torch.equal(weights[name], now) for name, now in start.network.state_dict().items())
+
+
+@pytest.mark.parametrize(
+    ("start", "women", "trained_on", "measured_on"),
+    [
+        (DENSITY_MODEL, 6, [4, 4, 4, 6], 6),
+        (None, 7, [4], 3),
+        (DENSITY_MODEL, 2, [2], 0),
+        (None, 5, [5], 0),
+    ],
+)
+def test_no_model_is_measured_on_a_woman_that_it_saw(
+    monkeypatch, all_dense, start, women, trained_on, measured_on
+):
+    bundled, runs, measured = load_density_model(DENSITY_MODEL), [], set()
+
+    def train(examples):
+        runs.append({example.case.subject for example in examples})
+        return replace(bundled)
+
+    def reading(model, case, read):
+        assert model is bundled or case.subject not in runs[-1]
+        measured.add(case.subject)
+        return own_models.Reading(case, 30, expert_pmd_percent=40)
+
+    monkeypatch.setattr(own_models, "train_density_model", lambda seen, *_: train(seen))
+    monkeypatch.setattr(own_models.fine_tuning, "fine_tune", lambda _, seen, *__: train(seen))
+    monkeypatch.setattr(own_models, "_reading", reading)
+    card = own_models.train_density(cases(women), start=start, read=all_dense).card
+    assert (list(map(len, runs)), len(measured)) == (trained_on, measured_on)
+    assert card.performance.startswith(f"On {measured_on} held" if measured_on else "Not evaluated")
+
+
+def test_training_needs_a_mask(exam):
+    with pytest.raises(InputError, match="needs images with masks"):
+        own_models.train_density([Case(exam["LCC"], "a")], start=DENSITY_MODEL)
