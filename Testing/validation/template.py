@@ -11,10 +11,11 @@ import numpy as np
 from scipy import ndimage
 
 from manifold_vae.scans.atlas import COUNTS, SPACING_MM, TEMPLATE_FILE, grid_points, grid_to_lps
+from manifold_vae.scans.shading import shading
 from manifold_vae.scans.slicing import VOLUME, SliceChoice
 from manifold_vae.scans.volume_files import read_volume
 
-_ICBM = "nilearn/datasets/data/mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"
+_ICBM = "nilearn/datasets/data/mni_icbm152_{}_tal_nlin_sym_09a_converted.nii.gz"
 
 
 def development_scans(data: Path) -> list[Path]:
@@ -25,13 +26,24 @@ def development_scans(data: Path) -> list[Path]:
 
 def make_template(data: Path) -> None:
     shape = tuple(COUNTS[::-1])
-    points = grid_points(shape, grid_to_lps(shape, SPACING_MM, SliceChoice(VOLUME)))
-    scans = (read_volume(path).at(points) for path in development_scans(data))
-    head = np.mean([scan / np.percentile(scan, 75) for scan in scans], axis=0)
-    head = (255 * head / head.max()).round().astype(np.uint8)
-    icbm = read_volume(Path(str(distribution("nilearn").locate_file(_ICBM)))).at(points)
-    brain = ndimage.binary_fill_holes(icbm > 0.1 * icbm.max())
-    np.savez_compressed(TEMPLATE_FILE, head=head, brain=brain)
+    to_lps = grid_to_lps(shape, SPACING_MM, SliceChoice(VOLUME))
+    points = grid_points(shape, to_lps)
+    t1, white = (
+        read_volume(Path(str(distribution("nilearn").locate_file(_ICBM.format(kind))))).at(points)
+        for kind in ("t1", "wm")
+    )
+    masks = {
+        "brain": ndimage.binary_fill_holes(t1 > 0.1 * t1.max()),
+        "white_matter": white > 0.7 * white.max(),
+    }
+
+    def save(head: np.ndarray) -> None:
+        np.savez_compressed(TEMPLATE_FILE, head=np.uint8(255 * head / head.max() + 0.5), **masks)
+
+    save(t1)  # Shading is measured with a template, for which ICBM152 stands in.
+    volumes = map(read_volume, development_scans(data))
+    scans = (volume.at(points) / shading(volume, shape, to_lps) for volume in volumes)
+    save(np.mean([scan / np.median(scan[masks["white_matter"]]) for scan in scans], axis=0))
 
 
 if __name__ == "__main__":

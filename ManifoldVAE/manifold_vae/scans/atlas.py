@@ -21,6 +21,7 @@ class Template:
 
     head: np.ndarray
     brain: np.ndarray
+    white_matter: np.ndarray
 
     @property
     def index_to_lps(self) -> np.ndarray:
@@ -38,7 +39,7 @@ class Template:
 @functools.cache
 def template() -> Template:
     with np.load(TEMPLATE_FILE) as file:
-        return Template(file["head"] / np.float32(255), file["brain"])
+        return Template(file["head"] / np.float32(255), file["brain"], file["white_matter"])
 
 
 def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:

@@ -77,10 +77,8 @@ class Canvas:
             matrix[:3, 3] -= matrix[:3, : len(odd)] @ odd / 2
         return matrix
 
-    def admitted(self, brain: BrainSlice) -> BrainSlice:
-        """The slice, with any doubt about applying this canvas's model to it; or a refusal."""
-        if self.has_skull and brain.has_skull is False:
-            return brain.doubted("It seems to have no skull, and the model's cohort had skulls.")
+    def refuse_unfit(self, brain: BrainSlice) -> None:
+        """Raise if this canvas's model could only pretend to apply to the slice."""
         is_framed_alike = brain.spacing_mm and self.spacing_mm
         if self.brain_mask and brain.has_skull and not is_framed_alike:
             margins = np.subtract(self.shape, brain.pixels.shape)
@@ -89,7 +87,6 @@ class Canvas:
                     "The slice has its skull, and the model's cohort had none. It is not framed "
                     "as theirs were, so their brain mask does not fit it. Give the whole volume."
                 )
-        return brain
 
     def _knowing_skulls(self, slices: Sequence[BrainSlice]) -> "Canvas":
         from scipy import ndimage

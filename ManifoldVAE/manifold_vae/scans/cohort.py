@@ -83,7 +83,9 @@ def read_cohort(
         if choice.plane == VOLUME and brain.pixels.ndim < 3:
             raise InputError("This is a single slice, and whole volumes are needed.")
         brain = replace(normalised(brain), patient_id=patient_id(Path(file)) if file else "")
-        return canvas.admitted(brain) if canvas else brain
+        if canvas:
+            canvas.refuse_unfit(brain)
+        return brain
 
     cohort, left_out = Cohort(), set(without)
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
@@ -96,7 +98,10 @@ def read_cohort(
                 cohort.refused.append(f"{source}: {error}")
     finally:
         pool.shutdown(cancel_futures=True)
-    return Cohort(with_outliers_doubted(cohort.slices, canvas), cohort.refused)
+    if cohort.slices:
+        canvas = canvas or Canvas.fitting(cohort.slices)
+        cohort.slices = with_outliers_doubted(cohort.slices, canvas)
+    return cohort
 
 
 def _unpack(scan: dict[str, Any], choice: SliceChoice) -> BrainSlice:

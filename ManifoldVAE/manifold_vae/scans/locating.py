@@ -14,7 +14,7 @@ from manifold_vae.scans.likeness import Probe
 from manifold_vae.scans.slicing import AXES, BrainSlice, SliceChoice
 from manifold_vae.scans.volume import Volume
 
-_LEAST_FIT = 0.75
+_LEAST_FIT = 0.5
 _POINTS_ACROSS = 48
 _POSITIONS = np.linspace(0.15, 0.85, 22)
 

@@ -10,23 +10,24 @@ from manifold_vae.scans.slicing import BrainSlice
 _FEWEST_TO_COMPARE = 5
 _BLOCK = 4
 _SPREADS = 6
-_LEAST_RATIO = 2
+_LEAST_RATIO = 1.75
 
 
-def with_outliers_doubted(slices: Sequence[BrainSlice], canvas: Canvas | None) -> list[BrainSlice]:
+def with_outliers_doubted(slices: Sequence[BrainSlice], canvas: Canvas) -> list[BrainSlice]:
     """Compare each with the median, blurred, so that the folding of the cortex counts little."""
-    if len(slices) < _FEWEST_TO_COMPARE:
-        return list(slices)
-    canvas = canvas or Canvas.fitting(slices)
     small = np.array([_block_means(canvas.place([brain])[0]).ravel() for brain in slices])
     distances = np.sqrt(np.mean((small - np.median(small, axis=0)) ** 2, axis=1))
     usual = np.median(distances)
     spread = 1.48 * np.median(np.abs(distances - usual))
     limit = max(usual + _SPREADS * spread, _LEAST_RATIO * usual, 0.03)
-    return [
-        brain.doubted("It is unlike the rest of the cohort.") if distance > limit else brain
-        for brain, distance in zip(slices, distances, strict=True)
-    ]
+    checked = []
+    for brain, distance in zip(slices, distances, strict=True):
+        if canvas.has_skull and brain.has_skull is False:
+            brain = brain.doubted("It seems to have no skull, unlike the cohort.")
+        elif distance > limit and len(slices) >= _FEWEST_TO_COMPARE:
+            brain = brain.doubted("It is unlike the rest of the cohort.")
+        checked.append(brain)
+    return checked
 
 
 def _block_means(image: np.ndarray) -> np.ndarray:

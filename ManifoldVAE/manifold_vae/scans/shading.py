@@ -10,8 +10,8 @@ from manifold_vae.scans.likeness import brain_probe, smooth_terms
 from manifold_vae.scans.volume import Volume
 
 _SLOPE_TERMS = (3, 6, 8, 9)
-_ROUNDS = 6
-_OUTLIER_SPREADS = 5
+_ROUNDS = 10
+_T1_QUANTILE, _T2_QUANTILE = 0.85, 0.3
 
 
 def shading(
@@ -34,28 +34,32 @@ def shading(
 
 
 def _log_gain(aligned: Volume, used: Sequence[int]) -> np.ndarray:
-    """The factors of `smooth_terms` for the brightness that the template does not explain."""
-    points, anatomy = _tissue()
+    """The factors of `smooth_terms` that follow the purest white matter, less its level.
+
+    The atlas's white matter holds some grey matter, ventricle and lesion in any one person. So
+    this is a quantile regression: along the bright values in T1, and the dark ones in T2.
+    """
+    points, expected = _white_matter()
     values, factors = aligned.at(points), np.zeros(10)
     seen = values > 0
     if seen.mean() < 0.7:
         return factors
-    smooth, logs = smooth_terms(points[:, seen]), np.log(values[seen])
-    terms, weights = np.vstack([smooth[list(used)], anatomy[:, seen]]).T, np.ones_like(logs)
+    terms, logs = smooth_terms(points[:, seen])[list(used)].T, np.log(values[seen])
+    weights, quantile = np.ones_like(logs), None
     for _ in range(_ROUNDS):
         fitted = np.linalg.lstsq(terms * weights[:, None], logs * weights, rcond=None)[0]
         residuals = logs - terms @ fitted
-        # Tukey's weights: wide sulci, large ventricles and lesions are not shading.
-        reach = _OUTLIER_SPREADS * np.median(np.abs(residuals)) + 1e-6
-        weights = (1 - (residuals / reach) ** 2).clip(0)
-    factors[list(used)] = fitted[: len(used)]
-    factors[-1] -= np.median(factors @ smooth)
+        quantile = quantile or (_T1_QUANTILE if residuals @ expected[seen] > 0 else _T2_QUANTILE)
+        weights = np.sqrt(
+            np.where(residuals > 0, quantile, 1 - quantile) / (abs(residuals) + 0.005)
+        )
+    factors[list(used)] = fitted
+    factors[-1] -= np.median(terms @ fitted)
     return factors
 
 
 @functools.cache
-def _tissue() -> tuple[np.ndarray, np.ndarray]:
-    """Points of grey and white matter, and terms for whatever contrast there is between them."""
-    head, brain = template().head, template().brain
-    points, indices = template().scatter(brain & (head > np.percentile(head[brain], 25)), 4000)
-    return points, np.array([head[indices], head[indices] ** 2])
+def _white_matter() -> tuple[np.ndarray, np.ndarray]:
+    """Its points, and the template's greys there."""
+    points, indices = template().scatter(template().white_matter, 3000)
+    return points, template().head[indices]

@@ -21,7 +21,7 @@ def volume_has_skull(aligned: Volume) -> bool:
 
 def slice_has_skull(pixels: np.ndarray) -> bool:
     """Whether, going inwards from the upper outline, bright scalp is followed by dark bone."""
-    return _dip(pixels) > 0.1
+    return _dip(pixels) > 0.12
 
 
 def _dip(pixels: np.ndarray) -> float:
