@@ -7,11 +7,12 @@ from PIL import Image
 import slicer_host
 
 ROOT = Path(__file__).parent.parent
+EXAM = ("RCC", "LCC", "RMLO", "LMLO")
 MODULES = {
-    "MammoRisk": ("MammoRiskExam", "analyzeButton", {"Red": 540}),
+    "MammoRisk": ("MammoRiskExam", "analyzeButton", {f"Mammo{view}": 280 for view in EXAM}),
     "ManifoldVAE": ("GeneratedBrains", "showButton", {"LatentGrid": 700, "LatentMap": 700}),
 }
-HEIGHT = 840
+HEIGHT = 960
 
 
 def take(host, name):

@@ -15,6 +15,7 @@ from latent_common.tables import Table
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 _OUTPUT = "LatentImaging.Output"
 SOURCE_FILE = "LatentImaging.SourceFile"
+DICOM_INSTANCES = "DICOM.instanceUIDs"
 
 
 def addOutput(className: str, name: str) -> Any:
@@ -66,7 +67,7 @@ def setWindow(volume: Any, low: float, high: float) -> None:
 
 def sourceFiles(volume: Any) -> list[Path]:
     """The files behind a volume, whether it came from the DICOM database or from a file dialog."""
-    instances = (volume.GetAttribute("DICOM.instanceUIDs") or "").split()
+    instances = (volume.GetAttribute(DICOM_INSTANCES) or "").split()
     database = getattr(slicer, "dicomDatabase", None)
     if instances and database and database.isOpen and database.fileForInstance(instances[0]):
         names = list(map(database.fileForInstance, instances))

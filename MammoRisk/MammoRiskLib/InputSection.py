@@ -74,6 +74,8 @@ class InputSection:
         self._ui.statusLabel.text = "\n".join(notes)
 
     def _show(self) -> None:
+        if not self._panel.parent.isEntered:  # Another module may be loading hundreds of volumes.
+            return
         ui, studies = self._ui, Inputs.studies()
         if studies != self._studies:
             self._studies = studies

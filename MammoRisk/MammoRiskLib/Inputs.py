@@ -54,14 +54,12 @@ def request(image: Any) -> dict[str, Any]:
     """The arguments of `mammo_risk.loaded.Loaded`."""
     if isinstance(image, Path):
         return {"name": image.name, "file": image}
-    result = Results.resultOf(image)
-    return {
-        "name": image.GetName(),
-        "file": Nodes.sourceFile(image),
-        "voxels": Nodes.scanVoxels(image),
-        "voxel_spacing_mm": image.GetSpacing(),
-        "known": result.get("Source") if result else None,
-    }
+    voxels, result = Nodes.scanVoxels(image), Results.resultOf(image)
+    message = {"name": image.GetName(), "file": Nodes.sourceFile(image)}
+    if min(voxels.shape[:3]) > 1:  # It will be refused, and a tomosynthesis is a gigabyte.
+        return message | {"volume_shape": voxels.shape[:3]}
+    known = result.get("Source") if result else None
+    return message | {"voxels": voxels, "voxel_spacing_mm": image.GetSpacing(), "known": known}
 
 
 def viewRequest(result: Result, withImage: bool = True) -> dict[str, Any]:
@@ -92,9 +90,7 @@ def volumeFor(image: Any, reply: dict[str, Any], stack: Any = None) -> Any:
         voxels = image.GetImageData() if slicer.mrmlScene.IsNodePresent(image) else None
         if voxels is None or voxels.GetNumberOfPoints() != reply["pixel_count"]:
             raise InputError(_("The mammogram was deleted or replaced while it was analyzed."))
-        if reply["source"] and reply["file"] and not image.GetAttribute(Nodes.SOURCE_FILE):
-            # Saving the scene points its storage node at a copy, which has no tags.
-            image.SetAttribute(Nodes.SOURCE_FILE, reply["file"])
+        _rememberDicom(image, reply)
         return image
     for volume in scans():
         isSame = volume.GetAttribute(Nodes.SOURCE_FILE) == reply["file"] or (
@@ -108,6 +104,7 @@ def volumeFor(image: Any, reply: dict[str, Any], stack: Any = None) -> Any:
         name = f"{stack.GetName()} {origin['side']}{origin['view']}"
     volume = Nodes.addVolume(reply["voxels"], Nodes.LPS_TO_RAS @ reply["index_to_lps"], name)
     volume.SetAttribute(Nodes.SOURCE_FILE, reply["file"])
+    _rememberDicom(volume, reply)
     if stack and slicer.mrmlScene.IsNodePresent(stack):
         volume.SetNodeReferenceID(_STACK, stack.GetID())
         tree = slicer.mrmlScene.GetSubjectHierarchyNode()
@@ -154,6 +151,13 @@ def examTitle(exam: Exam) -> str:
     volume = exam.views[0].key.volume
     tagged = ", ".join(filter(None, (exam.patient_id, exam.date)))
     return tagged or namesake(volume) or volume.GetName()
+
+
+def _rememberDicom(volume: Any, reply: dict[str, Any]) -> None:
+    """Saving points a volume at a copy without tags, and another computer has only the UID."""
+    if reply["source"] and not volume.GetAttribute(Nodes.DICOM_INSTANCES):
+        volume.SetAttribute(Nodes.DICOM_INSTANCES, reply["source"]["origin"]["instance"])
+        volume.SetAttribute(Nodes.SOURCE_FILE, reply["file"])
 
 
 def _ancestors(volume: Any) -> list[int]:

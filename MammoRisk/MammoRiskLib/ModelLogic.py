@@ -75,14 +75,15 @@ class ModelLogic(AnalysisLogic):
         onFinished: OnFinished = None,
         onProgress: OnProgress = None,
     ) -> Any:
-        """Train a texture model on one or several case lists. Returns its node.
+        """Train a texture model on case lists or folders. Returns its node.
 
-        Its card gets the AUC on held-out women. A few `steps` make a trial run.
+        A folder has DICOM files in `cases` and `controls`.
+        The card gets the AUC on held-out women. A few `steps` make a trial run.
 
         >>> logic.trainTexture("cases.csv", steps=2)
         """
         if not cases:
-            raise InputError(_("Choose a case list that marks cases and controls."))
+            raise InputError(_("Choose a case list, or a folder of cases and controls."))
         arguments = {
             "lists": Inputs.expanded(cases),
             "density_model": Models.DENSITY.fileOrBundled(densityModel, self.worker().folder),

@@ -23,6 +23,7 @@ class ModelSection:
         parameters.bindValue("TrainOnScene", ui.sceneCheckBox)
         parameters.bindValue("TrainingSteps", ui.stepsSpinBox)
         parameters.bindPath("CaseList", ui.casesPath)
+        parameters.bindPath("CaseFolder", ui.groupsPath)
         ui.trainButton.connect("clicked()", self._train)
         parameters.onChange(self._show)
 
@@ -62,6 +63,7 @@ class ModelSection:
         task, density = get("TrainingTask", _FINE_TUNE), self.chosen()["densityModel"]
         cases = [get("CaseList")] if get("CaseList") else []
         if task == _TEXTURE:
+            cases += [get("CaseFolder")] if get("CaseFolder") else []
             kind, train = "texture", functools.partial(logic.trainTexture, densityModel=density)
         else:
             cases += logic.correctedResults() if get("TrainOnScene", True) else []
@@ -84,6 +86,7 @@ class ModelSection:
         ui, logic, chosen = self._ui, self._panel.logic, self.chosen()
         task = self._parameters.get("TrainingTask", _FINE_TUNE)
         ui.trainingLabel.text = _needs(task)
+        ui.groupsCaption.visible = ui.groupsPath.visible = task == _TEXTURE
         ui.sceneCheckBox.visible = task != _TEXTURE
         ui.sceneCheckBox.text = _("Use the views corrected in this scene ({})").format(
             len(logic.correctedResults())
@@ -97,8 +100,8 @@ class ModelSection:
 def _needs(task: int) -> str:
     if task == _TEXTURE:
         return _(
-            "Needs a case list with the columns image, subject and case (1 or 0), and 10 women "
-            "or more of each kind. Add spacing_mm if the files have no pixel size."
+            "Takes 10 women or more of each kind: a case list with image, subject and case (1 or "
+            "0), or a folder of DICOM files in the subfolders cases and controls."
         )
     sources = _("Masks come from this scene, or from a case list with image, subject and mask.")
     if task == _FINE_TUNE:

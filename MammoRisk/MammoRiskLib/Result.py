@@ -206,10 +206,11 @@ class Result:
 
     def update(self, reply: dict[str, Any]) -> None:
         """Take in an analysis. Masks that the reader has corrected stay exactly as they are."""
-        isCorrected = self.get("Automatic") and self.isCorrected
+        before = self.get("Automatic")
+        masksStay = before == reply["automatic"] or (before and self.isCorrected)
         for name in ("Scores", "Cards", "Source", "Automatic"):
             self.set(name, reply[name.lower()])
-        if not isCorrected:
+        if not masksStay:
             self.reset()
         for kind in HeatMaps.HEAT_MAPS:
             heatMap = HeatMap(**reply["heat_maps"][kind])

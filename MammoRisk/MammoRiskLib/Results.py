@@ -28,8 +28,8 @@ def resultOf(volume: Any) -> Result | None:
 
 
 def allResults() -> list[Result]:
-    volumes = slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")
-    return list(filter(None, map(resultOf, volumes)))
+    segmentations = slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
+    return [result for result in map(Result, segmentations) if resultOf(result.volume) == result]
 
 
 def allExams() -> list[Exam]:

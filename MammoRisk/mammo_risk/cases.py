@@ -1,12 +1,14 @@
 """Case lists: tables that name images and what is known about each."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from latent_common.errors import InputError
+from latent_common.files import find_files
 from latent_common.tables import Table, read_table
+from mammo_risk.images.origin import PROCESSED, Origin
 
 ACR_RANKS = {name: rank for names in ("abcd", "1234") for rank, name in enumerate(names)}
 _MIAS_RANKS = {"fatty": 0, "fatty-glandular": 1, "dense-glandular": 2}
@@ -39,8 +41,45 @@ class Case:
 
 
 def read_cases(paths: Iterable[str | Path]) -> list[Case]:
-    """Read case lists. `image` and `subject` are required; paths are relative to the list."""
-    return [case for path in paths for case in _read_list(Path(path))]
+    """Read case lists. `image` and `subject` are required; paths are relative to the list.
+
+    A folder of DICOM files in the subfolders `cases` and `controls` serves as a list too.
+    """
+    return [
+        case
+        for path in map(Path, paths)
+        for case in (_read_folder(path) if path.is_dir() else _read_list(path))
+    ]
+
+
+def _read_folder(folder: Path) -> list[Case]:
+    groups = {path.name.casefold(): path for path in folder.iterdir() if path.is_dir()}
+    if not {"cases", "controls"} <= set(groups):
+        raise InputError(f"{folder.name} must have the subfolders 'cases' and 'controls'.")
+    source = str(folder.resolve())
+    return [
+        Case(file, of.patient, source, side=of.side, view=of.view, is_case=group == "cases")
+        for group in ("cases", "controls")
+        for file, of in _screening_views(groups[group])
+    ]
+
+
+def _screening_views(folder: Path) -> Iterator[tuple[Path, Origin]]:
+    """Archives export whole studies, with reports, tomosynthesis and spot views among them."""
+    from mammo_risk.images.dicom_origin import read_origin, refuse_other_kinds
+    from mammo_risk.images.dicom_tags import opening_dicom
+
+    for file in find_files([folder], (".dcm",)):
+        try:
+            with opening_dicom(file) as tags:
+                refuse_other_kinds(tags)
+                origin = read_origin(tags)
+        except InputError:
+            continue
+        if not origin.patient:
+            raise InputError(f"{file.name} does not say whose it is. Use a case list.")
+        if origin.kind == PROCESSED and not origin.exclusions:
+            yield file, origin
 
 
 def _read_list(path: Path) -> list[Case]:

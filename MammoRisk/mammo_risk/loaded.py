@@ -26,8 +26,14 @@ class Loaded:
     voxel_spacing_mm: tuple[float, ...] = ()
     known: dict[str, Any] | None = None
     """What `facts` gave before. A saved scene keeps it, and may travel without its files."""
+    volume_shape: tuple[int, ...] = ()
+    """Of a 3-D volume, whose voxels are not sent."""
 
     def read(self, negative_will_do: bool = False) -> Mammogram:
+        if self.volume_shape:
+            if self.file and Path(self.file).is_file() and is_dicom(Path(self.file)):
+                read_mammogram(self.file)  # Its tags may give a better reason to refuse it.
+            return Mammogram(np.broadcast_to(0, self.volume_shape))
         if self.voxels is None:
             return read_mammogram(self.file or "")
         source = Path(self.file) if self.file else None

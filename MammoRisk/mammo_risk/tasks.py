@@ -143,7 +143,7 @@ def train_texture(monitor: Monitor, lists: list[str], out: str, **settings: Any)
 
 
 def _within(image: Loaded) -> list[Loaded]:
-    if image.voxels is not None:
+    if image.voxels is not None or image.volume_shape:
         return [image]
     return [Loaded(path.name, str(path)) for path in find_files([image.file or ""], SUFFIXES)]
 

@@ -6,11 +6,12 @@ import pytest
 import torch
 from PIL import Image
 
+from dicom_files import write_dicom
 from latent_common.errors import InputError
 from mammo_risk import own_models
 from mammo_risk.analysis import analyze
 from mammo_risk.bundled import DENSITY_MODEL
-from mammo_risk.cases import Case
+from mammo_risk.cases import Case, read_cases
 from mammo_risk.density.model import load_density_model
 from mammo_risk.images.mammogram import Mammogram
 
@@ -79,3 +80,21 @@ def test_no_model_is_measured_on_a_woman_that_it_saw(
 def test_training_needs_a_mask(exam):
     with pytest.raises(InputError, match="needs images with masks"):
         own_models.train_density([Case(exam["LCC"], "a")], start=DENSITY_MODEL)
+
+
+def test_folders_of_cases_and_controls_serve_as_a_list(tmp_path):
+    with pytest.raises(InputError, match="subfolders 'cases' and 'controls'"):
+        read_cases([tmp_path])
+    files = {
+        "Cases/a": {"PatientID": "1"},
+        "Cases/b": {"PatientID": "1"},
+        "Cases/implant": {"PatientID": "2", "BreastImplantPresent": "YES"},
+        "controls/ct": {"PatientID": "3", "Modality": "CT"},
+        "controls/a": {"PatientID": "3"},
+    }
+    for name, tags in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        write_dicom(tmp_path / name, np.zeros((300, 200)), **tags)
+    found = read_cases([tmp_path])
+    assert [(case.image.name, case.is_case) for case in found] == [("a", 1), ("b", 1), ("a", 0)]
+    assert found[0].subject == found[1].subject != found[2].subject

@@ -134,3 +134,10 @@ def test_a_wrong_image_leaves_the_scene_as_it_was(host, slicer, click, node_ids,
     click("analyze")
     assert [cause in dialog.text for dialog in host.dialogs] == [True]
     assert node_ids() == before
+
+
+def test_a_loaded_scan_of_another_modality_is_refused_by_its_tags(slicer, mammo, study):
+    volume = slicer.util.addVolumeFromArray(np.zeros((40, 8, 8), np.uint8))
+    volume.SetAttribute("LatentImaging.SourceFile", str(*study("a", ["LCC"], Modality="CT")))
+    with pytest.raises(ValueError, match="modality is CT"):
+        mammo.logic.analyzeExam(volume)
