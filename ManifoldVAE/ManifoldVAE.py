@@ -16,7 +16,7 @@ if _COMMON.is_dir() and str(_COMMON) not in sys.path:
 
 from LatentImagingLib.Samples import registerSample  # noqa: E402
 from ManifoldVAELib.Logic import Logic  # noqa: E402
-from ManifoldVAELib.MapViews import registerLayout  # noqa: E402
+from ManifoldVAELib.MapViews import registerLayouts  # noqa: E402
 from ManifoldVAELib.Widget import Widget  # noqa: E402
 
 SAMPLE = "GeneratedBrains"
@@ -31,8 +31,8 @@ class ManifoldVAE(ScriptedLoadableModule):
         parent.contributors = ["LatentImaging contributors"]
         parent.helpText = _(
             "Learns how the brains of a cohort vary, and shows a grid of generated brains and a "
-            "map of the real ones, coloured by clinical values. Load scans that share an atlas "
-            "space and click Train. For research only, not for diagnosis."
+            "map of the real ones, coloured by clinical values. Load scans and click Train; then "
+            "morph, project new scans and predict. For research only, not for diagnosis."
         )
         parent.acknowledgementText = _(
             "Method: Park, Manifold Learning with Variational Auto-encoder for Medical Image "
@@ -43,7 +43,7 @@ class ManifoldVAE(ScriptedLoadableModule):
 
 
 def _register() -> None:
-    registerLayout()  # Now, so that a saved scene that uses it can be opened.
+    registerLayouts()  # Now, so that a saved scene that uses one can be opened.
     files = {path.stem: path for path in sorted(_SAMPLES.glob("generated-*"))}
     registerSample(SAMPLE, files, _SAMPLES.parent / "Icons" / "ManifoldVAE.png")
 

@@ -1,52 +1,86 @@
-"""Slicer plots of the map and of the training loss."""
+"""Between plots and Slicer's chart nodes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import slicer
 
 from LatentImagingLib import Nodes
-from manifold_vae.clinical.colouring import Color
+from manifold_vae.maps.plots import Plot, Series
+from ManifoldVAELib import MapViews
+from ManifoldVAELib.Tables import columnsOf
+
+_LABELS = "subject"
 
 
-@dataclass(frozen=True)
-class Series:
-    name: str
-    color: Color
-    x: Sequence[float]
-    y: Sequence[float]
-    labels: Sequence[str] | None = None
-    """With labels the series is drawn as points that name themselves; without, as a line."""
+def setPlot(chart: Any, plot: Plot) -> None:
+    """Make the chart show exactly this, reusing its nodes and leaving no spare one behind."""
+    if view := MapViews.plotView():
+        view.RemovePlotSelections()  # They are row numbers, which are about to lose their meaning.
+    removeSeries(chart, len(plot.series))
+    for index, series in enumerate(plot.series):
+        _setSeries(chart.GetNthPlotSeriesNode(index) or _addSeries(chart, index), series)
+    with slicer.util.NodeModify(chart):
+        chart.SetTitle(plot.title)
+        chart.SetXAxisTitle(plot.x_label)
+        chart.SetYAxisTitle(plot.y_label)
+        chart.SetLegendVisibility(len(plot.series) > 1)
+        # Slicer's plot view keeps its axes when a series' data changes, so they are set here.
+        chart.SetXAxisRangeAuto(False)
+        chart.SetYAxisRangeAuto(False)
+        chart.SetXAxisRange(*_paddedRange([x for series in plot.series for x in series.x]))
+        chart.SetYAxisRange(*_paddedRange([y for series in plot.series for y in series.y]))
 
 
-def setSeries(chart: Any, series: Sequence[Series]) -> None:
-    """Make the chart show exactly these, reusing its nodes and leaving no spare one behind."""
-    while chart.GetNumberOfPlotSeriesNodes() > len(series):
-        spare = chart.GetNthPlotSeriesNode(len(series))
-        chart.RemoveNthPlotSeriesNodeID(len(series))
+def plotOf(chart: Any) -> Plot:
+    """With the titles and colours that the user may have changed in the Plots module."""
+    series = []
+    for node in map(chart.GetNthPlotSeriesNode, range(chart.GetNumberOfPlotSeriesNodes())):
+        if node and node.GetTableNode():
+            columns = columnsOf(node.GetTableNode())
+            values = columns[node.GetXColumnName()], columns[node.GetYColumnName()]
+            standsOut = node.GetMarkerStyle() == node.MarkerStyleDiamond
+            series.append(
+                Series(node.GetName(), node.GetColor(), *values, columns.get(_LABELS), standsOut)
+            )
+    return Plot(chart.GetTitle(), series, chart.GetXAxisTitle() or "", chart.GetYAxisTitle() or "")
+
+
+def removeSeries(chart: Any, keep: int = 0) -> None:
+    while chart.GetNumberOfPlotSeriesNodes() > keep:
+        spare = chart.GetNthPlotSeriesNode(keep)
+        chart.RemoveNthPlotSeriesNodeID(keep)
         if spare:
             slicer.mrmlScene.RemoveNode(spare.GetTableNode())
             slicer.mrmlScene.RemoveNode(spare)
-    for index, wanted in enumerate(series):
-        node = chart.GetNthPlotSeriesNode(index) or _addSeries(chart, index)
-        isPoints = wanted.labels is not None
-        labels = {"subject": wanted.labels} if wanted.labels else {}
-        Nodes.setColumns(node.GetTableNode(), {"x": wanted.x, "y": wanted.y, **labels})
-        with slicer.util.NodeModify(node):
-            node.SetName(wanted.name)
-            node.SetColor(*wanted.color)
-            node.SetXColumnName("x")
-            node.SetYColumnName("y")
-            node.SetLabelColumnName("subject" if isPoints else "")
-            node.SetLineStyle(node.LineStyleNone if isPoints else node.LineStyleSolid)
-            node.SetMarkerStyle(node.MarkerStyleCircle if isPoints else node.MarkerStyleNone)
-    # Slicer's plot view keeps its axes when a series' data changes, so they are set here.
-    with slicer.util.NodeModify(chart):
-        chart.SetXAxisRangeAuto(False)
-        chart.SetYAxisRangeAuto(False)
-        chart.SetXAxisRange(*_paddedRange([x for wanted in series for x in wanted.x]))
-        chart.SetYAxisRange(*_paddedRange([y for wanted in series for y in wanted.y]))
+
+
+def selectedNames(seriesIds: Any, selections: Any) -> list[str]:
+    """From the arguments of a plot view's `dataSelected`: series ids, and row numbers for each."""
+    names = []
+    for index in range(seriesIds.GetNumberOfValues()):
+        node = slicer.mrmlScene.GetNodeByID(seriesIds.GetValue(index))
+        labels = node.GetTableNode().GetTable().GetColumnByName(_LABELS)
+        if labels is not None and node.GetMarkerStyle() != node.MarkerStyleDiamond:
+            rows = selections.GetItemAsObject(index)
+            names += [labels.GetValue(rows.GetValue(i)) for i in range(rows.GetNumberOfValues())]
+    return names
+
+
+def _setSeries(node: Any, series: Series) -> None:
+    isPoints = series.labels is not None
+    labels = {_LABELS: series.labels} if series.labels else {}
+    Nodes.setColumns(node.GetTableNode(), {"x": series.x, "y": series.y, **labels})
+    marker = node.MarkerStyleDiamond if series.stands_out else node.MarkerStyleCircle
+    with slicer.util.NodeModify(node):
+        node.SetName(series.name)
+        node.SetColor(*series.color)
+        node.SetXColumnName("x")
+        node.SetYColumnName("y")
+        node.SetLabelColumnName(_LABELS if isPoints else "")
+        node.SetLineStyle(node.LineStyleNone if isPoints else node.LineStyleSolid)
+        node.SetMarkerStyle(marker if isPoints else node.MarkerStyleNone)
+        node.SetMarkerSize(18 if series.stands_out else 9)
 
 
 def _paddedRange(values: Sequence[float]) -> tuple[float, float]:
@@ -60,7 +94,6 @@ def _addSeries(chart: Any, index: int) -> Any:
     Nodes.setColumns(table, {"x": [], "y": []})
     node = Nodes.addOutput("vtkMRMLPlotSeriesNode", "Series")
     node.SetPlotType(node.PlotTypeScatter)
-    node.SetMarkerSize(9)
     node.SetAndObserveTableNodeID(table.GetID())
     chart.SetAndObserveNthPlotSeriesNodeID(index, node.GetID())
     return node

@@ -1,4 +1,4 @@
-"""The part of the panel that colors the map by a clinical table."""
+"""The part of the panel that chooses a clinical column, and colors the map by it."""
 
 from typing import Any
 
@@ -7,9 +7,8 @@ from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
 from LatentImagingLib.Panel import Panel
-from ManifoldVAELib.Figures import MAP_TABLE
 
-_TABLE, _COLUMN, _MATCH = "ClinicalTable", "ColorColumn", "MatchSummary"
+_TABLE, _COLUMN, _MATCH, _IS_COLORED = "ClinicalTable", "ColorColumn", "MatchSummary", "IsColored"
 
 
 class ColorSection:
@@ -22,10 +21,17 @@ class ColorSection:
         self._ui.columnComboBox.connect("currentIndexChanged(int)", self._onColumnChosen)
         self._parameters.onChange(self._show)
 
+    def table(self) -> Any:
+        return self._parameters.reference(_TABLE)
+
+    def matchingTable(self) -> Any:
+        """The table, if it has rows for the map's scans."""
+        return self.table() if self._parameters.get(_IS_COLORED) else None
+
     def apply(self) -> None:
         """Color the map, if there is one, as the parameters say."""
-        logic, table, column = self._panel.logic, self._parameters.reference(_TABLE), self._column()
-        if not self._parameters.editable or logic.figures.node(MAP_TABLE) is None:
+        logic, table, column = self._panel.logic, self.table(), self.column()
+        if not self._parameters.editable or not logic.storedMap.exists:
             return
         summary, isColored = "", False
         if table and column:
@@ -35,10 +41,11 @@ class ColorSection:
             except InputError as error:
                 summary = str(error)
         if not isColored:
-            logic.figures.colorMap(None, [])
+            logic.storedMap.color(None, [])
         self._parameters.set(_MATCH, summary)
+        self._parameters.set(_IS_COLORED, isColored)
 
-    def _column(self) -> str | None:
+    def column(self) -> str | None:
         """The chosen column; failing that, age, or the first after the ids."""
         chosen = self._parameters.get(_COLUMN)
         ages = [name for name in self._columns if name.casefold() == "age"]
@@ -60,13 +67,13 @@ class ColorSection:
             self.apply()
 
     def _show(self) -> None:
-        table = self._parameters.reference(_TABLE)
+        table = self.table()
         count = table.GetNumberOfColumns() if table else 0
         columns = [name for index in range(count) if (name := table.GetColumnName(index).strip())]
         if columns != self._columns:
             self._columns = columns
             self._ui.columnComboBox.clear()
             self._ui.columnComboBox.addItems(columns)
-        column = self._column()
+        column = self.column()
         self._ui.columnComboBox.currentIndex = columns.index(column) if column else -1
         self._ui.matchLabel.text = self._parameters.get(_MATCH, "")

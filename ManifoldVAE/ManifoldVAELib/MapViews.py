@@ -1,61 +1,89 @@
-"""The layout: the latent grid beside the map of slices, above a plot."""
+"""The views, and a layout of them for each activity. Without a main window nothing happens."""
 
 from typing import Any
 
 import slicer
 
 from LatentImagingLib import Views
+from manifold_vae.scans.slicing import VOLUME
 
-LAYOUT = 7120
-GRID_VIEW, MAP_VIEW, PLOT_VIEW = "LatentGrid", "LatentMap", "LatentPlot"
+GRID, MAP, SHEET = "LatentGrid", "LatentMap", "LatentSheet"
+SCAN, BRAIN, DIFFERENCE = "LatentScan", "LatentBrain", "LatentDifference"
+PLOT, TABLE = "LatentPlot", "LatentTable"
+_CLASSES = {PLOT: "vtkMRMLPlotViewNode", TABLE: "vtkMRMLTableViewNode"}
+
+# Saved scenes refer to layouts by these numbers.
+MAPPING, SELECTING, GENERATING, MORPHING, PROJECTING, PREDICTING, LISTING = range(7120, 7127)
+_ROWS = {
+    MAPPING: [[GRID, MAP], [PLOT]],
+    SELECTING: [[MAP, SHEET], [PLOT, TABLE]],
+    GENERATING: [[GRID, BRAIN]],
+    MORPHING: [[BRAIN, DIFFERENCE]],
+    PROJECTING: [[SCAN, BRAIN, DIFFERENCE], [PLOT, TABLE]],
+    PREDICTING: [[PLOT, TABLE]],
+    LISTING: [[SHEET], [TABLE]],
+}
 
 
-def _sliceView(name: str, label: str) -> str:
-    return f"""<item><view class="vtkMRMLSliceNode" singletontag="{name}">
-      <property name="orientation" action="default">Axial</property>
-      <property name="viewlabel" action="default">{label}</property>
-      <property name="viewcolor" action="default">#8C8C8C</property>
+def registerLayouts() -> None:
+    for layout, rows in _ROWS.items():
+        items = "".join(
+            f"""<item splitSize="{size}"><layout type="horizontal">{"".join(map(_item, row))}
+            </layout></item>"""
+            for row, size in zip(rows, (600, 400), strict=False)
+        )
+        Views.registerLayout(layout, f'<layout type="vertical" split="true">{items}</layout>')
+
+
+def _item(view: str) -> str:
+    label = view.removeprefix("Latent")
+    if view not in _CLASSES:
+        return Views.sliceViewItem(view, label)
+    return f"""<item><view class="{_CLASSES[view]}" singletontag="{view}">
+      <property name="viewlabel" action="default">{label[0]}</property>
     </view></item>"""
 
 
-_DESCRIPTION = f"""<layout type="vertical" split="true">
-  <item splitSize="600"><layout type="horizontal">
-    {_sliceView(GRID_VIEW, "Grid")}{_sliceView(MAP_VIEW, "Map")}
-  </layout></item>
-  <item splitSize="400"><view class="vtkMRMLPlotViewNode" singletontag="{PLOT_VIEW}">
-    <property name="viewlabel" action="default">P</property>
-  </view></item>
-</layout>"""
+def enter(layout: int) -> None:
+    """Comes first: a view exists only once a layout has shown it."""
+    registerLayouts()
+    Views.setLayout(layout)
 
 
-def registerLayout() -> None:
-    if layoutManager := slicer.app.layoutManager():
-        layouts = layoutManager.layoutLogic().GetLayoutNode()
-        if not layouts.IsLayoutDescription(LAYOUT):
-            layouts.AddLayoutDescription(LAYOUT, _DESCRIPTION)
+def node(view: str) -> Any:
+    return slicer.mrmlScene.GetSingletonNode(view, _CLASSES.get(view, "vtkMRMLSliceNode"))
 
 
-def showPicture(viewName: str, volume: Any) -> None:
-    _enterLayout()
-    Views.showVolume(viewName, volume)
-    if layers := Views.layersOf(viewName):
+def shows(view: str, volume: Any) -> bool:
+    layers = Views.layersOf(view)
+    return layers is not None and layers.GetBackgroundVolumeID() == volume.GetID()
+
+
+def showVolume(view: str, volume: Any, plane: str = "axial") -> None:
+    layoutManager = slicer.app.layoutManager()
+    if widget := layoutManager and layoutManager.sliceWidget(view):
+        layers = widget.mrmlSliceCompositeNode()
+        layers.SetBackgroundVolumeID(volume.GetID() if volume else None)
         layers.SetDoPropagateVolumeSelection(False)  # Loading a scan must not replace the figure.
+        widget.setSliceOrientation("Axial" if plane == VOLUME else plane.capitalize())
+        widget.fitSliceToBackground()
 
 
 def showChart(chart: Any) -> None:
-    _enterLayout()
-    if view := slicer.mrmlScene.GetSingletonNode(PLOT_VIEW, "vtkMRMLPlotViewNode"):
-        view.SetPlotChartNodeID(chart.GetID())
+    if view := node(PLOT):
+        view.SetPlotChartNodeID(chart.GetID() if chart else None)
+        view.SetInteractionMode(view.InteractionModeSelectPoints)
 
 
-def clearMap(chart: Any) -> None:
-    if layers := Views.layersOf(MAP_VIEW):
-        layers.SetBackgroundVolumeID(None)
-    view = slicer.mrmlScene.GetSingletonNode(PLOT_VIEW, "vtkMRMLPlotViewNode")
-    if view and view.GetPlotChartNode() is chart:
-        view.SetPlotChartNodeID(None)
+def showTable(table: Any) -> None:
+    if view := node(TABLE):
+        view.SetTableNodeID(table.GetID())
 
 
-def _enterLayout() -> None:
-    registerLayout()
-    Views.setLayout(LAYOUT)
+def plotView() -> Any:
+    """The Qt widget that draws our plot, if a layout has shown it."""
+    layoutManager = slicer.app.layoutManager()
+    widgets = (
+        map(layoutManager.plotWidget, range(layoutManager.plotViewCount)) if layoutManager else []
+    )
+    return next((w.plotView() for w in widgets if w.mrmlPlotViewNode() is node(PLOT)), None)

@@ -9,7 +9,7 @@ from slicer.i18n import tr as _
 
 from LatentImagingLib.Panel import Panel
 from manifold_vae.bundled import DEMONSTRATION_MODELS
-from ManifoldVAELib import ModelNodes
+from ManifoldVAELib.Models import MODELS, latentOf
 
 _MODEL, _DEMONSTRATION = "Model", "DemonstrationLatent"
 _SUFFIX = ".safetensors"
@@ -48,7 +48,7 @@ class ModelSection:
             (_("Demonstration, latent {}").format(latent), file)
             for latent, file in DEMONSTRATION_MODELS.items()
         ]
-        listed += [(node.GetName(), node) for node in ModelNodes.allModels()]
+        listed += [(node.GetName(), node) for node in MODELS.nodes()]
         if listed != self._listed:
             self._listed = listed
             ui.modelComboBox.clear()
@@ -56,8 +56,7 @@ class ModelSection:
         ui.modelComboBox.currentIndex = [model for _name, model in listed].index(current)
         ui.cardLabel.text = str(self._panel.logic.modelCard(current))
         ui.demonstrationLabel.visible = isinstance(current, Path)
-        latent = ModelNodes.headerOf(current).settings["architecture"]["latent"]
-        ui.rightAxisSpinBox.enabled = ui.upAxisSpinBox.enabled = latent > 2
+        ui.rightAxisSpinBox.enabled = ui.upAxisSpinBox.enabled = latentOf(current) > 2
 
     def _load(self) -> None:
         parent = self._panel.parent

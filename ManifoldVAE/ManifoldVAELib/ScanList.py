@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import qt
 import slicer
 
 from LatentImagingLib.Parameters import Parameters
+from ManifoldVAELib.TickList import TickList
 
 # Storing the volumes that are left out makes each newly loaded one count by default.
 _LEFT_OUT = "LeftOut"
@@ -14,9 +14,8 @@ _FILES = "Files"
 
 class ScanList:
     def __init__(self, listWidget: Any, parameters: Parameters, logic: Any) -> None:
-        self._widget, self._parameters, self._logic = listWidget, parameters, logic
-        self._shown: list[tuple[str, str, bool]] = []
-        listWidget.connect("itemChanged(QListWidgetItem*)", self._onTicked)
+        self._parameters, self._logic = parameters, logic
+        self._list = TickList(listWidget, self._onTicked)
         parameters.onChange(self._show)
 
     def ticked(self) -> list[Any]:
@@ -46,22 +45,9 @@ class ScanList:
             else (item.GetID(), item.GetName(), ticked)
             for item, ticked in self._entries()
         ]
-        if rows == self._shown:
-            return
-        self._shown = rows
-        self._widget.clear()
-        for index, (_key, name, ticked) in enumerate(rows):
-            self._widget.addItem(name)
-            self._widget.item(index).setCheckState(qt.Qt.Checked if ticked else qt.Qt.Unchecked)
+        self._list.show(rows)
 
-    def _onTicked(self, item: Any) -> None:
-        if not self._parameters.editable:
-            return
-        row, ticked = self._widget.row(item), item.checkState() == qt.Qt.Checked
-        key, name, wasTicked = self._shown[row]
-        if ticked == wasTicked:
-            return
-        self._shown[row] = (key, name, ticked)  # So that the list is not rebuilt under the click.
+    def _onTicked(self, key: str, ticked: bool) -> None:
         files, node = self._parameters.get(_FILES, {}), self._parameters.node
         if key in files:
             self._parameters.set(_FILES, files | {key: ticked})

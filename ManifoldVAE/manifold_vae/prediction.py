@@ -3,10 +3,10 @@
 Labels are a float for each scan, NaN where unknown: (N,) for a number, (N, classes) one-hot.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 
@@ -40,7 +40,7 @@ def label_strata(labels: np.ndarray) -> np.ndarray:
 
 
 def fit_predictor(
-    codes: np.ndarray, labels: np.ndarray, persons: Sequence[str] | np.ndarray, seed: int = 0
+    codes: np.ndarray, labels: np.ndarray, persons: ArrayLike, seed: int = 0
 ) -> Predictor:
     """Fit on the rows with a label. Folds of their people, two or more, choose the strength.
 

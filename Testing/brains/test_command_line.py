@@ -1,3 +1,7 @@
+import re
+import shlex
+import shutil
+
 import numpy as np
 from PIL import Image
 
@@ -44,6 +48,32 @@ def test_train_embed_grid_and_map(tmp_path, brains, capsys):
     assert (tmp_path / "map-axis_1.png").exists()
     assert run("map", brains, "--table", table, "--color", "height", "--out", tmp_path / "no") == 2
     assert "no column 'height'" in capsys.readouterr().err
+    assert not (tmp_path / "no").exists()
+
+
+def test_the_manuals_examples_run(root, brains, tmp_path, monkeypatch):
+    manual = (root / "docs" / "manifold-vae.md").read_text()
+    examples = re.findall(r"^manifold-vae (.*)$", manual, re.MULTILINE)
+    shutil.copytree(brains, tmp_path / "scans")
+    monkeypatch.chdir(tmp_path)
+    assert [main(shlex.split(example)) for example in examples] == [0] * 12
+    written = {path.name for path in tmp_path.rglob("*")}
+    named = set(re.findall(r"`([a-z\d-]+\.(?:csv|png|nrrd|safetensors))`", manual))
+    assert named <= written
+    assert Image.open("predicted/prediction.png").info["dpi"][0] > 299
+    assert b"Type3" not in (tmp_path / "compared/comparison.pdf").read_bytes()
+
+    projected, places = read_table("predicted/projection.csv"), read_table("map/map.csv")
+    assert projected.text("nearest")[0].startswith("generated-24;")
+    assert projected.text("predicted")[0].startswith("axis 1: ")
+    points = np.column_stack([places.numbers("x"), places.numbers("y")])
+    gaps = np.linalg.norm(points - [projected.numbers(name)[0] for name in "xy"], axis=1)
+    assert gaps.argmin() == 23
+    table = ("--table", "scans/generated-brains.csv", "--column", "axis 2")
+    kept = "supervised/model.safetensors"
+    assert run("predict", "scans", *table, "--model", kept, "--out", "no") == 2
+    assert run("predict", "scans", *table, "--labels-in-training", "--out", "supervised") == 2
+    assert run("project", "scans", "--new", "none.nii", "--out", "no") == 2
     assert not (tmp_path / "no").exists()
 
 

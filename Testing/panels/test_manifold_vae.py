@@ -66,7 +66,7 @@ def test_coloring_by_a_table_file(host, slicer, panel, finish, tmp_path):
 def test_train_stop_save_and_reopen(host, slicer, panel, finish, tmp_path):
     import qt
 
-    ui, figures = panel.ui, panel.logic.figures
+    ui = panel.ui
     slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLabelMapVolumeNode")
     ui.scanList.item(0).setCheckState(qt.Qt.Unchecked)
     ui.latentSpinBox.value = 4
@@ -83,7 +83,7 @@ def test_train_stop_save_and_reopen(host, slicer, panel, finish, tmp_path):
     assert "23 slices" in ui.cardLabel.text
     assert not ui.demonstrationLabel.visible
     assert panel.logic.modelCard(panel.models.current()).figures["iteration"] < 1000
-    assert len(figures.mappedSubjects()) == 23
+    assert len(panel.logic.storedMap.subjects()) == 23
     codes = panel.logic.embed(model=panel.models.current()).codes
 
     host.answer_file_dialog(tmp_path / "mine")

@@ -14,7 +14,7 @@ _GREY = (0.65, 0.65, 0.65)
 _MOST_STEPS = 6
 # Blue to red through teal and amber: ordered, and with no grey to confuse with missing.
 _RAMP = [(0.2, 0.15, 0.6), (0.1, 0.5, 0.8), (0.2, 0.7, 0.6), (0.95, 0.75, 0.15), (0.8, 0.1, 0.1)]
-_DISTINCT = [
+DISTINCT = [
     *[(0.0, 0.45, 0.7), (0.9, 0.6, 0.0), (0.0, 0.6, 0.5), (0.8, 0.4, 0.0)],
     *[(0.8, 0.5, 0.65), (0.35, 0.7, 0.9), (0.4, 0.2, 0.6), (0.1, 0.1, 0.1)],
 ]
@@ -33,7 +33,7 @@ def colour_groups(values: Sequence[str] | Sequence[float]) -> list[Group]:
     is_text = array.dtype.kind == "U"
     missing = array == "" if is_text else np.isnan(array)
     selections = _classes(array, missing) if is_text else _steps(array, missing)
-    colors = _DISTINCT if is_text else _ramp(len(selections))
+    colors = DISTINCT if is_text else _ramp(len(selections))
     groups = [Group(MISSING, _GREY, np.flatnonzero(missing).tolist())]
     for (label, selected), color in zip(selections, colors, strict=False):
         groups.append(Group(label, color, np.flatnonzero(selected).tolist()))
@@ -42,7 +42,7 @@ def colour_groups(values: Sequence[str] | Sequence[float]) -> list[Group]:
 
 def _classes(values: np.ndarray, missing: np.ndarray) -> list[tuple[str, np.ndarray]]:
     counts = Counter(values[~missing].tolist())
-    room = len(_DISTINCT) - (len(counts) > len(_DISTINCT))
+    room = len(DISTINCT) - (len(counts) > len(DISTINCT))
     shown = sorted(name for name, _ in counts.most_common(room))
     return [(name, values == name) for name in shown] + [
         ("other", ~missing & ~np.isin(values, shown))

@@ -1,25 +1,25 @@
 """Figure 3: the map drawn with the real slices."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from PIL import Image
 
-from manifold_vae.scans.canvas import Canvas
-from manifold_vae.scans.slicing import BrainSlice
+from manifold_vae.maps.cohort_map import CohortMap
+from manifold_vae.scans.slicing import middle_slice
 
 _CELLS_PER_IMAGE = 3
 _LONGEST_SIDE = 3000
 
 
-def thumbnail_map(points: np.ndarray, slices: Sequence[BrainSlice], canvas: Canvas) -> np.ndarray:
-    """One picture from 0 to 1. Each slice takes the nearest free cell, so none hides another."""
+def thumbnail_map(mapped: CohortMap) -> np.ndarray:
+    """One picture of bytes. Each slice takes the nearest free cell, so none hides another."""
+    points, images = mapped.points, mapped.images
+    assert images is not None
     side = int(np.ceil(np.sqrt(_CELLS_PER_IMAGE * len(points))))
-    zoom = min(1.0, _LONGEST_SIDE / (side * max(canvas.rows, canvas.columns)))
-    height, width = (max(1, int(zoom * length)) for length in (canvas.rows, canvas.columns))
-    picture = np.zeros((side, height, side, width), np.float32)
-    for (row, column), brain in zip(free_cells(points, side), slices, strict=True):
-        tile = Image.fromarray(canvas.place([brain])[0])
+    zoom = min(1.0, _LONGEST_SIDE / (side * max(images.shape[-2:])))
+    height, width = (max(1, int(zoom * length)) for length in images.shape[-2:])
+    picture = np.zeros((side, height, side, width), np.uint8)
+    for (row, column), image in zip(free_cells(points, side), images, strict=True):
+        tile = Image.fromarray(middle_slice(image))
         picture[row, :, column] = np.asarray(
             tile.resize((width, height), Image.Resampling.BILINEAR)
         )
