@@ -95,9 +95,15 @@ class ExploreSection:
             panel.start(begin, self._onTrained)
 
     def _onTrained(self, prediction: Any) -> None:
-        self._panel.models.choose(self._logic.storedMap.model())
-        self._panel.colors.apply()
-        MapViews.showChart(self._logic.figures.node(O.PREDICTION_CHART))
+        panel, model = self._panel, self._logic.storedMap.model()
+        panel.models.choose(model)
+        panel.colors.apply()
+
+        def backToThePrediction(grid: Any) -> None:
+            MapViews.enter(MapViews.PREDICTING)
+            MapViews.showChart(self._logic.figures.node(O.PREDICTION_CHART))
+
+        panel.start(functools.partial(self._logic.grid, model), backToThePrediction)
 
     def _compare(self) -> None:
         ui = self._ui

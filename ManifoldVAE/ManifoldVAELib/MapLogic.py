@@ -104,6 +104,8 @@ class MapLogic(LogicBase):
         """
         match = match_subjects(self.storedMap.subjects(), self.clinicalTable(table), idColumn)
         self.storedMap.color(column, colour_groups(match.values(column)))
+        if not MapViews.isEntered():
+            MapViews.enter(MapViews.MAPPING)
         MapViews.showChart(self.figures.node(O.MAP_CHART))
         return match
 

@@ -50,6 +50,11 @@ def enter(layout: int) -> None:
     Views.setLayout(layout)
 
 
+def isEntered() -> bool:
+    layoutManager = slicer.app.layoutManager()
+    return bool(layoutManager) and layoutManager.layout in _ROWS
+
+
 def node(view: str) -> Any:
     return slicer.mrmlScene.GetSingletonNode(view, _CLASSES.get(view, "vtkMRMLSliceNode"))
 

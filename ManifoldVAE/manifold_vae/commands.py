@@ -29,14 +29,13 @@ from manifold_vae.maps.thumbnails import thumbnail_map
 from manifold_vae.maps.tsne import map_cohort
 from manifold_vae.model import load_model, train_model
 from manifold_vae.options import choice_of, printing, read_for_model, read_inputs
+from manifold_vae.scans.contact_sheet import contact_sheet
 from manifold_vae.vae.recipes import recipe_named
 
 _PAPER_COLUMNS = ("Age", "MMSE", "CDR")
 
 
 def run_sheet(options: Namespace) -> int:
-    from manifold_vae.scans.contact_sheet import contact_sheet
-
     cohort, _ = read_inputs(options, choice_of(options))
     write_picture(options.out, Image.fromarray(contact_sheet(cohort.slices).picture))
     print(f"Contact sheet of {len(cohort.slices)} scans: {options.out}")

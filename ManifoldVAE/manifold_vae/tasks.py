@@ -23,6 +23,7 @@ from manifold_vae.maps.tsne import map_cohort
 from manifold_vae.model import BrainModel, load_model, train_model
 from manifold_vae.scans.canvas import Canvas
 from manifold_vae.scans.cohort import Cohort, read_cohort
+from manifold_vae.scans.contact_sheet import contact_sheet
 from manifold_vae.scans.slicing import SliceChoice
 from manifold_vae.vae.recipes import Recipe, recipe_named
 
@@ -34,8 +35,6 @@ Column = Message
 
 
 def sheet(monitor: Monitor, inputs: Inputs, choice: Message) -> Message:
-    from manifold_vae.scans.contact_sheet import contact_sheet
-
     cohort = _cohort(inputs, SliceChoice(**choice), monitor)
     cohort.require(1, "A contact sheet")
     doubts = {brain.source: " ".join(brain.doubts) for brain in cohort.slices}
@@ -134,7 +133,7 @@ def compare(
 def export(monitor: Monitor, results: Message, folder: str) -> list[Path]:
     monitor.report("Exporting", 0)
     figures = {name: list(map(Plot.from_dict, plots)) for name, plots in results["figures"].items()}
-    return Results(**results | {"figures": figures}).write(Path(folder))
+    return Results(results["tables"], results["pictures"], figures).write(Path(folder))
 
 
 def _cohort(

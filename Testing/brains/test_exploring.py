@@ -204,9 +204,9 @@ def test_columns_that_cannot_be_predicted_are_refused(values, message):
 
 
 def test_principal_scores_keep_the_distances_between_images(mapped):
-    scores, pixels = principal_scores(mapped.images), mapped.images.reshape(24, -1) / 255
+    scores, pixels = principal_scores(mapped.images), mapped.images.reshape(24, -1).astype(float)
     expected = np.linalg.norm(pixels - pixels[0], axis=1)
-    assert np.linalg.norm(scores - scores[0], axis=1) == pytest.approx(expected, abs=1e-2)
+    assert np.linalg.norm(scores - scores[0], axis=1) == pytest.approx(expected, rel=1e-4, abs=1e-2)
 
 
 def test_every_method_unrolls_a_curve_and_noise_does_not():

@@ -127,6 +127,15 @@ def test_the_point_and_the_sliders_follow_each_other_and_skip_stale_frames(
     click(panel, "morph")  # While a frame is on its way.
 
 
+def test_without_scans_only_the_grid_is_shown(host, slicer, panel, click):
+    for volume in panel.logic.scans():
+        slicer.mrmlScene.RemoveNode(volume)
+    click(panel, "show")
+    assert not host.render_slice("LatentMap").any()
+    click(panel, "back")
+    assert host.render_slice("LatentMap").any()
+
+
 def test_a_morph_plays_as_a_sequence(host, slicer, panel, click, node_ids):
     morph = panel.logic.morph("generated-02", "generated-05")
     nodes = len(node_ids())

@@ -53,13 +53,15 @@ def _steps(values: np.ndarray, missing: np.ndarray) -> list[tuple[str, np.ndarra
     """At most six groups of about equal size, each labelled with the values that it holds."""
     known = values[~missing]
     edges = np.unique(known)
+    digits = 12
     if len(edges) > _MOST_STEPS:
+        digits = max(0, 3 - int(np.floor(np.log10(np.ptp(known)))))
         edges = np.unique(np.quantile(known, np.arange(_MOST_STEPS) / _MOST_STEPS, method="higher"))
     steps = []
     for start, stop in itertools.pairwise([*edges, np.inf]):
         selected = (values >= start) & (values < stop)
-        low, high = values[selected].min(), values[selected].max()
-        steps.append((f"{low:.5g}" if low == high else f"{low:.5g} to {high:.5g}", selected))
+        low, high = np.round([values[selected].min(), values[selected].max()], digits)
+        steps.append((f"{low:g}" if low == high else f"{low:g} to {high:g}", selected))
     return steps
 
 

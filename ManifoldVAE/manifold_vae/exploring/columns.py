@@ -101,8 +101,9 @@ def apply_rule(rule: Rule, code: np.ndarray) -> str:
     value = Predictor(np.array(rule.weights), np.array(rule.offsets)).predict(code[None])[0]
     if rule.classes:
         return f"{rule.column}: {rule.classes[value.argmax()]} (probability {value.max():.2f})"
-    low, high = value - rule.margin, value + rule.margin
-    return f"{rule.column}: {value:.3g} (95% range {low:.3g} to {high:.3g})"
+    return (
+        f"{rule.column}: {value:.4g} (95% of cross-validated errors are within {rule.margin:.3g})"
+    )
 
 
 def _prediction(outcome: Outcome, mapped: CohortMap, how: str, seed: int) -> Prediction:

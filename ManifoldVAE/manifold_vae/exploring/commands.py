@@ -15,10 +15,10 @@ from latent_common.statistics import as_rows
 from manifold_vae.clinical.labels import labels_of
 from manifold_vae.exploring.columns import predict_column, predict_with_labels_in_training
 from manifold_vae.exploring.comparison import compare
-from manifold_vae.exploring.export import Results, as_columns
+from manifold_vae.exploring.export import Columns, Results, as_columns
 from manifold_vae.exploring.morphing import morph_along, morph_between
 from manifold_vae.exploring.projection import project
-from manifold_vae.exploring.results import Rule
+from manifold_vae.exploring.results import Row, Rule
 from manifold_vae.maps.cohort_map import CohortMap
 from manifold_vae.maps.images import morph_picture, projection_picture
 from manifold_vae.maps.plots import map_plot, tsne_title, with_new_scans
@@ -41,7 +41,7 @@ def run_morph(options: Namespace) -> int:
     frames = {f"frame-{index:02}": frame for index, frame in enumerate(morph.frames)}
     for name, image in (frames | {"difference": morph.differences[-1]}).items():
         _write_volume(model, image, options.out / f"{name}.nrrd")
-    table = {"frame": list(frames), morph.index_name: morph.index}
+    table: Columns = {"frame": list(frames), morph.index_name: morph.index}
     _write(morph, Results({"morph": table}, {"morph": morph_picture(morph.frames)}), options.out)
     return report_refusals(cohort.refused)
 
@@ -94,7 +94,8 @@ def _project_new(
 ) -> list[str]:
     """Returns the new scans that were refused."""
     new = read_cohort(options.new, model.choice, printing(), canvas=model.canvas)
-    rows, pictures = [], {}
+    rows: list[Row] = []
+    pictures = {}
     for made, source in zip(project(model, mapped, new, rule), new.sources, strict=True):
         name = f"{len(rows) + 1}-" + re.sub(r"[^\w-]", "_", made.subject)
         _write_volume(model, made.reconstruction, options.out / f"{name}-reconstruction.nrrd")

@@ -4,7 +4,6 @@ import warnings
 
 import numpy as np
 from sklearn import manifold
-from sklearn.decomposition import PCA
 from sklearn.preprocessing import KernelCenterer
 
 from latent_common.errors import InputError
@@ -46,15 +45,15 @@ def compare(
     groups = colour_groups(match.values(column)) if match and column else []
     monitor.report("Comparing", 0)
     pixels = principal_scores(mapped.images)
-    neighbours, size = min(_NEIGHBOURS, count // 3), min(max(2, model.latent), count - 2)
+    neighbours, size = min(_NEIGHBOURS, count // 3), max(2, model.latent)
+    classic = {"PCA": pixels[:, :size], **_graph_codes(pixels, neighbours, size, seed)}
     methods = {
-        "VAE + t-SNE": mapped.codes,
-        "VAE": PCA(svd_solver="full").fit_transform(mapped.codes),
+        "VAE + t-SNE": (mapped.codes, mapped.points),
+        "VAE": (mapped.codes, principal_scores(mapped.codes)[:, :2]),
+        **{name: (codes, codes[:, :2]) for name, codes in classic.items()},
     }
-    methods |= {"PCA": pixels[:, :size], **_graph_codes(pixels, neighbours, size, seed)}
     rows, plots = [], []
-    for name, codes in monitor.each("Comparing", list(methods.items())):
-        points = mapped.points if name == "VAE + t-SNE" else np.pad(codes, ((0, 0), (0, 1)))[:, :2]
+    for name, (codes, points) in monitor.each("Comparing", list(methods.items())):
         trust = float(manifold.trustworthiness(pixels, points, n_neighbors=neighbours))
         row: Row = {
             "method": name,
@@ -68,10 +67,10 @@ def compare(
             outcome = cross_predict(fixed(codes), labels, mapped.persons, seed)
             measure, estimate = headline(outcome)
             row |= as_rows({measure: estimate})[0]
-            parts.append(f"{'AUC' if labels.classes else 'error'} {estimate:.3g}")
+            parts.append(f"{column} {'AUC' if labels.classes else 'error'} {estimate:.3g}")
         rows.append(row | {"summary": "; ".join(parts)})
         plots.append(map_plot("\n".join([name, *parts]), points, mapped.names, groups))
-    notes = [f"Predicting {column}, in folds by person, with 95% intervals."] if labels else []
+    notes = ["Predictions are in folds by person, with 95% intervals."] if labels else []
     notes += [SEEN_LABELS] if labels and model.is_supervised else []
     return Comparison(rows, plots, notes)
 
@@ -81,7 +80,7 @@ def principal_scores(images: np.ndarray) -> np.ndarray:
     flat = images.reshape(len(images), -1)
     gram = np.zeros((len(flat), len(flat)))
     for first in range(0, flat.shape[1], _PIXELS_AT_ONCE):
-        block = flat[:, first : first + _PIXELS_AT_ONCE].astype(np.float32) / 255
+        block = flat[:, first : first + _PIXELS_AT_ONCE].astype(np.float32)
         block -= block.mean(axis=0)
         gram += block @ block.T
     return _coordinates(gram)
@@ -96,7 +95,8 @@ def _coordinates(gram: np.ndarray) -> np.ndarray:
 def _graph_codes(
     pixels: np.ndarray, neighbours: int, size: int, seed: int
 ) -> dict[str, np.ndarray]:
-    shared = {"n_neighbors": neighbours, "n_components": size}
+    # These two give all coordinates one variance, so the late ones would drown the first.
+    shared = {"n_neighbors": neighbours, "n_components": min(size, len(pixels) // 4)}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Of a neighbour graph in pieces, which the map shows.
         # Asked for many coordinates, scikit-learn's Isomap fails on their negative eigenvalues.

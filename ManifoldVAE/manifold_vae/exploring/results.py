@@ -116,7 +116,7 @@ class Comparison:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Comparison":
-        return cls(**stored | {"plots": list(map(Plot.from_dict, stored["plots"]))})
+        return cls(stored["rows"], list(map(Plot.from_dict, stored["plots"])), stored["notes"])
 
     def __str__(self) -> str:
         lines = [f"{row['method']}: {row['summary']}" for row in self.rows]

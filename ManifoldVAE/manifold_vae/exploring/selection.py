@@ -6,21 +6,22 @@ import numpy as np
 
 from manifold_vae.clinical.matching import Match
 from manifold_vae.maps.cohort_map import CohortMap
+from manifold_vae.scans.canvas import Canvas
+from manifold_vae.scans.contact_sheet import contact_sheet
 from manifold_vae.scans.slicing import BrainSlice, middle_slice
 
 MOST_PICTURED = 48
 
 
 def selected_picture(mapped: CohortMap, rows: list[int]) -> np.ndarray:
-    from manifold_vae.scans.contact_sheet import contact_sheet
-
     assert mapped.images is not None
     names, images = mapped.names, mapped.images
+    *_, height, width = images.shape
     slices = [
         BrainSlice(names[row], middle_slice(images[row]).astype(np.float32) / 255)
         for row in rows[:MOST_PICTURED]
     ]
-    return contact_sheet(slices).picture
+    return contact_sheet(slices, Canvas(height, width, None)).picture
 
 
 def selected_columns(

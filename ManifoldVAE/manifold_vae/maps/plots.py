@@ -32,7 +32,7 @@ class Plot:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Plot":
-        return cls(**stored | {"series": [Series(**series) for series in stored["series"]]})
+        return replace(cls(**stored), series=[Series(**series) for series in stored["series"]])
 
 
 def map_plot(

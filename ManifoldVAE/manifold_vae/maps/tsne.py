@@ -32,7 +32,7 @@ def map_cohort(
         placed = model.canvas.place(cohort.slices[first : first + _BATCH])
         residuals = placed - model.generate(codes[first : first + _BATCH])
         images.append(as_bytes(placed))
-        distances += map(distance_from_manifold, residuals)
+        distances.append(list(map(distance_from_manifold, residuals)))
     perplexity = min(_PERPLEXITY, max(1.0, (len(codes) - 1) / 3))
     notes = []
     if perplexity < _PERPLEXITY:
@@ -41,7 +41,9 @@ def map_cohort(
     points = TSNE(perplexity=perplexity, init=start, random_state=seed).fit_transform(codes)
     persons = np.unique(cohort.people, return_inverse=True)[1].tolist()
     ids = cohort.sources, subject_ids(cohort.sources), persons
-    return CohortMap(*ids, codes, points, distances, np.concatenate(images), notes)
+    return CohortMap(
+        *ids, codes, points, np.concatenate(distances).tolist(), np.concatenate(images), notes
+    )
 
 
 def place_on_map(code: np.ndarray, mapped: CohortMap) -> np.ndarray:
