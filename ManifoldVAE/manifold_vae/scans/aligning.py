@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from manifold_vae.scans.atlas import CENTRE, SPACING_MM, moved
+from manifold_vae.scans.atlas import CENTRE, SPACING_MM
 from manifold_vae.scans.cutting import cut_in_atlas, cut_without_aligning
 from manifold_vae.scans.likeness import GOOD_FIT, NO_FIT
 from manifold_vae.scans.registration import reduced, register
 from manifold_vae.scans.slicing import VOLUME, BrainSlice, SliceChoice, cut_slice
-from manifold_vae.scans.volume import Volume
+from manifold_vae.scans.volume import Volume, moved
 
 _UPRIGHT_DEGREES, _CENTRED_MM = 8, 20
 _WRONG_HEADER_DEGREES = 65
@@ -22,10 +22,12 @@ def cut_aligned(source: str, volume: Volume, choice: SliceChoice) -> BrainSlice:
     pose, fit = register(whole)
     degrees = _degrees(pose)
     is_straight = degrees < _UPRIGHT_DEGREES and _off_centre_mm(volume, pose) < _CENTRED_MM
-    if fit < NO_FIT or (choice.alignment == "crooked" and is_straight):
+    keeps_own_box = choice.alignment == "crooked"
+    has_failed = fit < (GOOD_FIT if keeps_own_box else NO_FIT)
+    if has_failed or (keeps_own_box and is_straight):
         brain = cut_slice(source, volume.voxels, volume.index_to_lps, choice)
         failure = "It could not be aligned to the atlas, and is cut as it is stored."
-        return brain.doubted(failure) if fit < NO_FIT else brain
+        return brain.doubted(failure) if has_failed else brain
     whole = reduced(whole, SPACING_MM) if choice.plane == VOLUME else whole
     brain = cut_in_atlas(source, whole.moved_by(np.linalg.inv(pose)), choice)
     if fit < GOOD_FIT:

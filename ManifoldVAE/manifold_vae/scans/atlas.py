@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from manifold_vae.scans.slicing import AXES, SUPERIOR, VOLUME, SliceChoice
+from manifold_vae.scans.volume import Volume, moved
 
 SPACING_MM = 2.0
 # SPM's usual bounding box: the whole cerebrum, and the cerebellum down to z = -50.
@@ -27,6 +28,10 @@ class Template:
     def index_to_lps(self) -> np.ndarray:
         return grid_to_lps(self.head.shape, SPACING_MM, SliceChoice(VOLUME))
 
+    def as_volume(self, voxels: np.ndarray) -> Volume:
+        """Any array over the box, to be sampled at points."""
+        return Volume(voxels.astype(np.float32, copy=False), self.index_to_lps)
+
     def scatter(self, region: np.ndarray, count: int) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
         """The points (3, count) and the indices of voxels spread evenly over a region."""
         inside = np.flatnonzero(region)
@@ -40,12 +45,6 @@ class Template:
 def template() -> Template:
     with np.load(TEMPLATE_FILE) as file:
         return Template(file["head"] / np.float32(255), file["brain"], file["white_matter"])
-
-
-def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """Points (3, ...) under a 4x4 matrix."""
-    flat = matrix[:3, :3] @ points.reshape(3, -1) + matrix[:3, 3:]
-    return flat.reshape(points.shape)
 
 
 def about_centre(linear: np.ndarray, shift_mm: np.ndarray | float = 0.0) -> np.ndarray:

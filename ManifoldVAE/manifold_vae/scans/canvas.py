@@ -64,7 +64,7 @@ class Canvas:
             shape = np.maximum(1, np.round(extent * zoom)).astype(int)
             _paste_centred(_resized(brain.pixels, tuple(shape.tolist())), target)
             if self.brain_mask and brain.has_skull:
-                self._strip(target)
+                self._strip(target, brain.white)
         return placed
 
     def index_to_lps(self, choice: SliceChoice) -> np.ndarray:
@@ -99,13 +99,13 @@ class Canvas:
         bits = np.packbits(ndimage.binary_fill_holes(votes > len(sample) / 2))
         return replace(self, has_skull=False, brain_mask=base64.b64encode(bits.data).decode())
 
-    def _strip(self, image: np.ndarray) -> None:
+    def _strip(self, image: np.ndarray, white: float | None) -> None:
         bits = np.frombuffer(base64.b64decode(self.brain_mask), np.uint8)
         mask = np.unpackbits(bits, count=math.prod(self.shape)).reshape(self.shape)
         tissue = mask[image > 0.15]
         # A wide sulcus can pass for bone; a real skull also lies outside the mask.
         if tissue.any() and 1 - tissue.mean() > _MOST_OUTSIDE_MASK:
-            image[:] = scaled(image * mask)
+            image[:] = scaled(image * mask, white)
 
 
 def spread_sample(slices: Sequence[BrainSlice]) -> Sequence[BrainSlice]:

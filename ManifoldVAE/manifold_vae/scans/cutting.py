@@ -1,14 +1,13 @@
 """Cutting a volume that is in atlas space. Light enough for Slicer's event loop."""
 
 import functools
-from dataclasses import replace
 
 import numpy as np
 
 from latent_common.errors import InputError
-from manifold_vae.scans.atlas import box_shape, grid_points, grid_to_lps
+from manifold_vae.scans.atlas import box_shape, grid_points, grid_to_lps, template
 from manifold_vae.scans.intensity import refuse_mask
-from manifold_vae.scans.likeness import brain_probe, is_in_atlas
+from manifold_vae.scans.likeness import is_in_atlas
 from manifold_vae.scans.shading import shading
 from manifold_vae.scans.skull import volume_has_skull
 from manifold_vae.scans.slicing import VOLUME, BrainSlice, SliceChoice, cut_slice
@@ -16,7 +15,8 @@ from manifold_vae.scans.volume import Volume
 
 _THINNEST_HEAD_MM = 60
 _FINE_SCAN_MM = 1.5
-_LEAST_COVERED = 0.9
+_MOST_MISSING = 0.02
+_FEWEST_BRAIN_PIXELS = 50
 
 
 def cut_without_aligning(source: str, volume: Volume, choice: SliceChoice) -> BrainSlice | None:
@@ -42,17 +42,30 @@ def cut_without_aligning(source: str, volume: Volume, choice: SliceChoice) -> Br
 
 
 def cut_in_atlas(source: str, aligned: Volume, choice: SliceChoice) -> BrainSlice:
-    """The same anatomy on the same grid, whatever box the volume came in, without its shading."""
+    """The same anatomy on the same grid, whatever box the volume came in."""
     is_fine = choice.plane != VOLUME and np.median(aligned.spacing_mm) < _FINE_SCAN_MM
     spacing = 1.0 if is_fine else 2.0
     shape = choice.frame_shape or box_shape(choice.plane, spacing)
     to_lps = grid_to_lps(shape, spacing, choice)
-    pixels = aligned.at(grid_points(shape, to_lps)) / shading(aligned, shape, to_lps)
-    brain = BrainSlice(source, pixels, (spacing,) * len(shape), has_skull=volume_has_skull(aligned))
+    points = grid_points(shape, to_lps)
+    pixels, seen, has_skull = aligned.at(points), aligned.covers(points), volume_has_skull(aligned)
+    in_brain = template().as_volume(template().brain).at(points) > 0.5
+    if choice.alignment == "atlas":
+        pixels /= shading(aligned, shape, to_lps)
+    tissue = pixels[in_brain & (pixels > 0)]
+    if tissue.size < _FEWEST_BRAIN_PIXELS:
+        raise InputError("The scan has next to no brain at this slice's position.")
+    if not seen.all():
+        usual = template().as_volume(template().head).at(points) * (in_brain | has_skull)
+        pixels[~seen] = (usual * np.median(tissue) / np.median(usual[in_brain]))[~seen]
+    # The brain sets the brightness, since that of the scalp's fat varies with the voxel size.
+    white = float(np.percentile(tissue, 90) / 0.9) if choice.alignment == "atlas" else None
+    sizes = None if choice.frame else (spacing,) * len(shape)
+    brain = BrainSlice(source, pixels, sizes, has_skull=has_skull, white=white)
     if choice.frame:
-        brain = replace(brain, spacing_mm=None).doubted(
+        brain = brain.doubted(
             "It is cut to match the model's pictures, which do not say which side is the right."
         )
-    if (covered := aligned.covers(brain_probe().points).mean()) < _LEAST_COVERED:
-        brain = brain.doubted(f"The scan covers only {covered:.0%} of the brain.")
+    if (missing := 1 - seen[in_brain].mean()) > _MOST_MISSING:
+        brain = brain.doubted(f"The scan misses {missing:.0%} of the brain; the template fills in.")
     return brain

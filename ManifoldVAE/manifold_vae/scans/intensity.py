@@ -20,24 +20,26 @@ def normalised(brain: BrainSlice) -> BrainSlice:
         raise InputError(f"The slice is only {min(brain.pixels.shape)} pixels across.")
     pixels = brain.pixels.astype(np.float32)
     finite = np.isfinite(pixels)
-    pixels = np.where(finite, pixels - pixels.min(initial=np.inf, where=finite), 0)
+    black = 0 if brain.white else pixels.min(initial=np.inf, where=finite)
+    pixels = np.where(finite, pixels - black, 0)
     if not pixels.any():
         raise InputError("The slice is blank.")
     if len(np.unique(_head(pixels))) < _FEWEST_GREYS:
         raise InputError("The slice has so few grey levels that it is a mask, not a scan.")
-    pixels = scaled(pixels)
+    pixels = scaled(pixels, brain.white)
     if brain.has_skull is None:
         if _has_square_shoulders(middle_slice(pixels) > 0.15):
             raise InputError(
                 "This does not look like a head: no round outline on a dark background."
             )
         brain = replace(brain, has_skull=slice_has_skull(middle_slice(pixels)))
-    return replace(brain, pixels=pixels.astype(np.float16) if pixels.ndim == 3 else pixels)
+    pixels = pixels.astype(np.float16) if pixels.ndim == 3 else pixels
+    return replace(brain, pixels=pixels, white=brain.white and 1.0)
 
 
-def scaled(pixels: np.ndarray) -> np.ndarray:
-    """Pixels on a background of 0, with the 99th percentile of the head at 1."""
-    return (pixels / np.percentile(_head(pixels), 99)).clip(0, 1).astype(np.float32)
+def scaled(pixels: np.ndarray, white: float | None = None) -> np.ndarray:
+    """Pixels on a background of 0, with `white` or else the head's 99th percentile at 1."""
+    return (pixels / (white or np.percentile(_head(pixels), 99))).clip(0, 1).astype(np.float32)
 
 
 def refuse_mask(volume: Volume) -> None:

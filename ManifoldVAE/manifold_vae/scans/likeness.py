@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from manifold_vae.scans.atlas import about_centre, moved, template
-from manifold_vae.scans.volume import Volume
+from manifold_vae.scans.atlas import about_centre, template
+from manifold_vae.scans.volume import Volume, moved
 
 GOOD_FIT = 0.5
-NO_FIT = 0.3
+NO_FIT = 0.35
 _NUDGE_MM, _NUDGE_RADIANS, _NUDGE_SCALE = 3.0, 0.06, 0.07
 
 
@@ -24,7 +24,11 @@ class Probe:
 
     def fit(self, volume: Volume, poses: Sequence[np.ndarray] = (np.eye(4),)) -> np.ndarray:
         """For each matrix from atlas to volume, the partial correlation with the patterns."""
-        values = volume.at(np.stack([moved(self.points, pose) for pose in poses], axis=1))
+        points = np.stack([moved(self.points, pose) for pose in poses], axis=1)
+        values, seen = volume.at(points), volume.covers(points)
+        # What the scan does not reach speaks neither for nor against.
+        usual = values.sum(axis=1) / seen.sum(axis=1).clip(1)
+        values = np.where(seen, values, usual[:, None])
         values -= values @ self._ignored @ self._ignored.T
         explained = np.linalg.norm(values @ self._patterns, axis=1)
         return explained / np.linalg.norm(values, axis=1).clip(1e-20)

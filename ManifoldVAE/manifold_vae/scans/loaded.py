@@ -30,4 +30,6 @@ def pack_scan(
     if file:
         volume, choice = right_way_round(volume, file, choice)
     brain = None if choice.plane == VOLUME else cut_without_aligning(source, volume, choice)
-    return packed | ({"slice": vars(brain)} if brain else {"volume": vars(volume)})
+    if brain:
+        return packed | {"slice": vars(brain)}
+    return packed | {"volume": {"voxels": volume.voxels, "index_to_lps": volume.index_to_lps}}

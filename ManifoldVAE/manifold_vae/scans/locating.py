@@ -8,11 +8,11 @@ import numpy as np
 from scipy import ndimage, optimize
 from scipy.spatial.transform import Rotation
 
-from manifold_vae.scans.atlas import box_shape, grid_points, grid_to_lps, moved, template
+from manifold_vae.scans.atlas import box_shape, grid_points, grid_to_lps, template
 from manifold_vae.scans.canvas import Canvas, spread_sample
 from manifold_vae.scans.likeness import Probe
 from manifold_vae.scans.slicing import AXES, BrainSlice, SliceChoice
-from manifold_vae.scans.volume import Volume
+from manifold_vae.scans.volume import Volume, moved
 
 _LEAST_FIT = 0.5
 _POINTS_ACROSS = 48
@@ -25,7 +25,7 @@ def located(choice: SliceChoice, slices: Sequence[BrainSlice], canvas: Canvas) -
         return choice
     mean = canvas.place(spread_sample(slices)).mean(axis=0)
     greys = template().head * (template().brain | (canvas.has_skull is not False))
-    atlas = Volume(ndimage.gaussian_filter(greys, 0.5), template().index_to_lps)
+    atlas = template().as_volume(ndimage.gaussian_filter(greys, 0.5))
     head = ndimage.binary_fill_holes(_outline(mean))
     margin = max(mean.shape) // 24
     with_edge, inside = (

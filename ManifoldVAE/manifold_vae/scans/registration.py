@@ -11,17 +11,17 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from latent_common.itk_files import index_to_lps, to_image, voxels
-from manifold_vae.scans.atlas import CENTRE, about_centre, grid_points, moved, template
+from manifold_vae.scans.atlas import CENTRE, about_centre, grid_points, template
 from manifold_vae.scans.likeness import GOOD_FIT, Probe, brain_probe
 from manifold_vae.scans.shading import shading
 from manifold_vae.scans.skull import volume_has_skull
-from manifold_vae.scans.volume import Volume
+from manifold_vae.scans.volume import Volume, moved
 
 _FINE_MM, _COARSE_MM = 2.5, 6.0
 _HEAD_RADIUS_MM = 55.0
 _CRANIUM_HEIGHT_MM = 130.0
 _PLAUSIBLE_SCALES = (0.55, 1.35)
-_RETRIES, _ROUNDS = 3, 3
+_TRIES, _ROUNDS = 3, 3
 
 
 @dataclass(frozen=True)
@@ -67,21 +67,21 @@ def reduced(volume: Volume, spacing_mm: float) -> Volume:
 
 
 def _starts(coarse: Volume) -> Iterator[np.ndarray]:
-    """The best guess for a head that lies as its header says; then for headers that are wrong."""
-    yield _best_guess(coarse, np.eye(3))[1]
-    guesses = [_best_guess(coarse, turn) for turn in Rotation.create_group("O").as_matrix()]
-    guesses.sort(key=lambda guess: -guess[0])
-    yield from (pose for _, pose in guesses[:_RETRIES])
+    """The best guesses for a head that lies as its header says; then for headers that are wrong."""
+    yield from (pose for _, pose in _guesses(coarse, np.eye(3))[:_TRIES])
+    turned = [_guesses(coarse, turn)[0] for turn in Rotation.create_group("O").as_matrix()]
+    yield from (pose for _, pose in sorted(turned, key=lambda guess: -guess[0])[:_TRIES])
 
 
-def _best_guess(coarse: Volume, turn: np.ndarray) -> tuple[float, np.ndarray]:
+def _guesses(coarse: Volume, turn: np.ndarray) -> list[tuple[float, np.ndarray]]:
+    """Fits and poses of the head tilted from `turn`, the best first."""
     centre = _cranium_centre(coarse, up=turn[:, 2])
     poses = [
         about_centre(turn @ tilt * scale, centre - CENTRE + turn[:, 2] * rise)
         for tilt, scale, rise in itertools.product(_tilts(), (0.8, 0.95), (-10, 5))
     ]
     fits = _head_probe().fit(coarse, poses)
-    return fits.max(), poses[fits.argmax()]
+    return [(fits[index], poses[index]) for index in np.argsort(-fits, kind="stable")]
 
 
 @functools.cache
@@ -121,9 +121,9 @@ def _target(grid_mm: float, has_skull: bool) -> tuple[Volume, np.ndarray]:
     matrix = whole @ np.array([[step, 0, 0, 1], [0, step, 0, 1], [0, 0, step, 2], [0, 0, 0, 1]])
     points = grid_points(shape, matrix)
     greys = template().head * (template().brain | has_skull)
-    head = Volume(ndimage.gaussian_filter(greys, 1.4 if grid_mm > 10 else 0), whole)
-    region = Volume(ndimage.binary_dilation(template().brain, iterations=2).view("u1"), whole)
-    return Volume(head.at(points), matrix), (region.at(points) > 0.5).view("u1")
+    head = template().as_volume(ndimage.gaussian_filter(greys, 1.4 if grid_mm > 10 else 0))
+    region = template().as_volume(ndimage.binary_dilation(template().brain, iterations=2))
+    return Volume(head.at(points), matrix), (region.at(points) > 0.5).view(np.uint8)
 
 
 def _evened(aligned: Volume, slope_only: bool) -> Volume:

@@ -61,6 +61,8 @@ class BrainSlice:
     """Reasons to look at this slice before trusting it."""
     has_skull: bool | None = None
     """None until the volume has been found in the atlas, or the slice has been normalised."""
+    white: float | None = None
+    """The value that normalising takes to 1, if the atlas has shown where the brain is."""
     patient_id: str = ""
     """From DICOM. It groups one person's scans, and is never shown or saved."""
 

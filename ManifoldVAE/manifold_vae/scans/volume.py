@@ -5,9 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manifold_vae.scans.atlas import moved
-
 _GLANCE_SIDE = 32
+
+
+def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Points (3, ...) under a 4x4 matrix."""
+    flat = matrix[:3, :3] @ points.reshape(3, -1) + matrix[:3, 3:]
+    return flat.reshape(points.shape)
 
 
 @dataclass(frozen=True)
