@@ -11,6 +11,8 @@ from latent_common.errors import InputError
 from latent_common.progress import Progress
 
 ALL_DONE, SOME_REFUSED, NOTHING_DONE = range(3)
+_INTERRUPTED = 130
+_BAR_WIDTH = 24
 
 
 def run(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int:
@@ -23,6 +25,9 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int
     except InputError as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         return NOTHING_DONE
+    except KeyboardInterrupt:
+        print(f"{parser.prog}: Interrupted.", file=sys.stderr)
+        return _INTERRUPTED
 
 
 def report_refusals(refused: Sequence[str]) -> int:
@@ -53,14 +58,15 @@ def refuse_to_overwrite(options: argparse.Namespace) -> None:
 
 
 class ProgressPrinter:
-    """One line that rewrites itself on a terminal; in a log, a line every ten seconds."""
+    """A bar that rewrites itself on a terminal; in a log, a line every ten seconds."""
 
     def __init__(self) -> None:
         self._printed = time.monotonic()
 
     def __call__(self, progress: Progress) -> None:
         if sys.stderr.isatty():
-            print(f"{progress!s:50}", end="\r", file=sys.stderr, flush=True)
+            bar = "#" * round(_BAR_WIDTH * progress.fraction)
+            print(f"[{bar:{_BAR_WIDTH}}] {progress!s:50}", end="\r", file=sys.stderr, flush=True)
         elif time.monotonic() - self._printed > 10:
             self._printed = time.monotonic()
             print(progress, file=sys.stderr, flush=True)

@@ -1,11 +1,18 @@
 """Finding input files and writing output files."""
 
 import contextlib
+import hashlib
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from latent_common.errors import InputError
+
+DRAFT_PREFIX = ".writing-"
+
+
+class OutputError(InputError):
+    """A file cannot be written. Unlike one bad input, this ends a batch."""
 
 
 def find_files(inputs: Iterable[str | Path], suffixes: tuple[str, ...]) -> list[Path]:
@@ -37,15 +44,27 @@ def is_dicom(path: Path) -> bool:
         return False
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @contextlib.contextmanager
 def writing(path: str | Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` only once it is written whole."""
     path = Path(path)
-    try:
+    with writing_in(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=DRAFT_PREFIX) as folder:
             draft = Path(folder, path.name)
             yield draft
             draft.replace(path)
+
+
+@contextlib.contextmanager
+def writing_in(path: Path) -> Iterator[None]:
+    """Turn the system's complaint about a file or a folder into a message."""
+    try:
+        yield
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise OutputError(f"Cannot write {path}: {error.strerror or error}.") from error

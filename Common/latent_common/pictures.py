@@ -43,11 +43,13 @@ def as_grey(array: np.ndarray) -> np.ndarray:
     return array[..., 1]
 
 
-def write_picture(path: str | Path, picture: Image.Image | np.ndarray) -> None:
+def write_picture(
+    path: str | Path, picture: Image.Image | np.ndarray, quickly: bool = False
+) -> None:
     """Save a picture, or an array from 0 to 1, in the format that the name gives."""
     if not is_picture(Path(path)):
         raise InputError(f"{Path(path).name} must be named as a picture, such as .png.")
     if isinstance(picture, np.ndarray):
         picture = Image.fromarray((picture * 255).round().astype(np.uint8))
     with writing(path) as draft:
-        picture.save(draft)
+        picture.save(draft, compress_level=1 if quickly else 6)

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from latent_common.files import file_digest
+from latent_common.model_file import cached_until_changed
 from mammo_risk.bundled import DENSITY_MODEL, TEXTURE_MODEL
 from mammo_risk.density.measurement import Density, measure_density
 from mammo_risk.density.model import load_density_model
@@ -19,6 +21,7 @@ from mammo_risk.tissue import PECTORAL
 # The model outlines no muscle in CC views, and a muscle larger than this in most MLO views.
 _LEAST_MLO_MUSCLE_SHARE = 0.01
 _CHEST_WALLS = (("left", "right"), ("top", "bottom"))
+_model_digest = cached_until_changed(file_digest)
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ def analyze(
         spacing_mm=mammogram.spacing_mm,
         dense_from_percent=for_density.dense_from_percent,
         tone=mammogram.tone,
+        density_model=_model_digest(density_model or DENSITY_MODEL)[:12],
     )
     return Analysis(scores, density, texture)
 

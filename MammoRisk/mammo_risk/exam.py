@@ -89,7 +89,7 @@ class Exam:
         self.views = tuple(views)
         if not self.views:
             raise InputError("An exam needs at least one image.")
-        _refuse_other_patients(self.views)
+        refuse_other_patients(self.views)
         if len(dates := sorted({view.origin.date for view in self.views} - {""})) > 1:
             raise InputError(f"These images are from several exams: {', '.join(dates)}.")
         first = self.views[0].origin
@@ -149,7 +149,7 @@ class Exam:
 
     def change_from(self, prior: "Exam") -> Change | None:
         """None if no position counts in both exams: a CC is never compared with an MLO."""
-        _refuse_other_patients(self.views + prior.views)
+        refuse_other_patients(self.views + prior.views)
         if self.date and prior.date > self.date:
             raise InputError(f"The prior exam, of {prior.date}, is later than this one.")
         positions = tuple(position for position in self.counted if position in prior.counted)
@@ -159,6 +159,8 @@ class Exam:
         cautions = []
         if [view.origin.kind for view in before] != [view.origin.kind for view in now]:
             cautions.append("Raw, processed and synthetic images are compared with each other.")
+        if len({view.scores.density_model for view in before + now}) > 1:
+            cautions.append("Different density models scored these images.")
         prior_percent, current_percent = (
             fmean(each.pmd_percent for each in _by_breast(views).values())
             for views in (before, now)
@@ -188,7 +190,7 @@ def prior_of(exam: Exam, exams: Iterable[Exam]) -> Exam | None:
     return max(earlier, key=lambda other: other.date, default=None)
 
 
-def _refuse_other_patients(views: Iterable[View]) -> None:
+def refuse_other_patients(views: Iterable[View]) -> None:
     ids = {view.origin.patient: view.origin.patient_id for view in views}
     if len(ids) > 1:
         names = ", ".join(patient_id or "no id" for patient_id in ids.values())

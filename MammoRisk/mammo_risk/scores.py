@@ -43,6 +43,8 @@ class Scores:
     """The density model's cut between not dense and dense."""
     tone: str = "as stored"
     """What was done to the file's values."""
+    density_model: str = ""
+    """A digest of that model's file."""
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Scores":

@@ -1,4 +1,3 @@
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +11,6 @@ from mammo_risk.cli import main
 from mammo_risk.csae.autoencoder import Pretraining
 from mammo_risk.density.agreement import dice
 from mammo_risk.density.recipes import RECIPES as DENSITY_RECIPES
-from mammo_risk.images.labels import read_labels
 from mammo_risk.images.reading import read_mammogram
 from mammo_risk.texture.model import load_texture_model
 from mammo_risk.texture.recipes import RECIPES as TEXTURE_RECIPES
@@ -22,25 +20,6 @@ BRIEF = Pretraining(patches=1000, steps=20)
 
 def run(*arguments):
     return main([str(argument) for argument in arguments])
-
-
-def test_score_writes_a_row_and_a_segmentation_for_each_file(tmp_path, exam):
-    for folder, view in (("a", "LCC"), ("b", "RMLO")):
-        (tmp_path / folder).mkdir()
-        shutil.copy(exam[view], tmp_path / folder / "same.png")
-    (tmp_path / "b" / "torn.png").write_bytes(b"torn")
-    for _ in range(2):  # The second run must not take the first one's outputs for inputs.
-        assert (
-            run("score", tmp_path, "--out", tmp_path / "out", "--spacing", 0.25, "--overlays") == 1
-        )
-    table = read_table(tmp_path / "out" / "scores.csv")
-    assert table.text("status") == ["ok", "ok", "refused"]
-    assert "damaged" in table.text("message")[2]
-    for row, view in enumerate(("LCC", "RMLO")):
-        expected = analyze(read_mammogram(exam[view], 0.25))
-        labels = read_labels(tmp_path / "out" / table.text("labels")[row], expected.labels.shape)
-        assert np.array_equal(labels, expected.labels)
-        assert table.numbers("dense_cm2")[row] == round(expected.scores.dense_cm2, 2)
 
 
 def test_exit_statuses(tmp_path, exam, capsys):

@@ -1,6 +1,7 @@
 """Percent density of one mammogram."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +29,12 @@ class Density:
     def pmd_percent(self) -> float:
         return 100 * self.dense_pixels / self.breast_pixels
 
+    @property
+    def unsure_percent(self) -> float:
+        """The share of the breast whose dense posterior is between a quarter and three quarters."""
+        close_calls = self.tissue.dense[self.tissue.breast].abs() < math.log(3)
+        return 100 * float(close_calls.float().mean())
+
     @cached_property
     def labels(self) -> np.ndarray:
         """On the mammogram's own grid: 0 background, 1 fatty, 2 dense, 3 pectoral."""
@@ -40,6 +47,8 @@ class Density:
 def measure_density(mammogram: Mammogram, network: nn.Module) -> Density:
     upright = make_upright(mammogram.pixels)
     tissue = segment(network, upright.pixels, upright.rough_breast)
+    if upright.air is not None:  # The network allows for a dim skin line, as on film.
+        tissue = replace(tissue, body=tissue.body.where(~upright.air, -tissue.body.abs()))
     flags = check_is_mammogram(upright, tissue)
     dense, fatty = (upright.source_pixel_count(tissue.labels == label) for label in (DENSE, FATTY))
     return Density(mammogram, upright, tissue, dense, dense + fatty, flags)

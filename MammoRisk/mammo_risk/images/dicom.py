@@ -7,12 +7,11 @@ import numpy as np
 from pydicom import Dataset, uid
 
 from latent_common.errors import InputError
-from latent_common.statistics import spearman
 from mammo_risk.images.dicom_codecs import as_file, stored_values
 from mammo_risk.images.dicom_origin import read_origin, refuse_other_kinds
 from mammo_risk.images.dicom_tags import frame_tags, magnification, numbers, opening_dicom, values
 from mammo_risk.images.dicom_tone import brightness, is_plain, tone_rule
-from mammo_risk.images.mammogram import Mammogram
+from mammo_risk.images.mammogram import FLIPS, SAME_PICTURE, Mammogram, likeness
 from mammo_risk.images.origin import RAW, SYNTHETIC
 
 _MOST_PIXELS = 175_000_000
@@ -78,22 +77,12 @@ def placement(path: Path) -> np.ndarray:
 def _as_shown(shown: np.ndarray, tags: Dataset, is_raw: bool) -> np.ndarray:
     """The file's pixels, laid as the volume's: Slicer's readers disagree on polarity."""
     stored = stored_values(tags)
-    if stored.shape == shown.shape:
-        flips = [(), (0,), (1,), (0, 1)]
-        likeness, axes = max((_likeness(np.flip(stored, axes), shown), axes) for axes in flips)
-        if likeness > 0.9:
-            return np.flip(brightness(stored, tags, is_raw), axes)
+    best, axes = max((abs(likeness(np.flip(stored, axes), shown)), axes) for axes in FLIPS)
+    if best > SAME_PICTURE:
+        return np.flip(brightness(stored, tags, is_raw), axes)
     if is_raw:
         raise InputError("This raw image was changed in Slicer. Load it again, or open its file.")
     return shown
-
-
-def _likeness(first: np.ndarray, second: np.ndarray) -> float:
-    """Near 1 if the two differ only in their tone curve or polarity."""
-    step = max(first.shape) // 100
-    with np.errstate(invalid="ignore"):
-        rho = spearman(first[::step, ::step].ravel(), second[::step, ::step].ravel())
-    return float(np.nan_to_num(abs(rho)))
 
 
 def _with_spacing(mammogram: Mammogram, tags: Dataset) -> Mammogram:

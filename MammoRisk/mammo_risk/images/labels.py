@@ -1,6 +1,8 @@
 """Tissue label maps on disk."""
 
+import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +12,14 @@ from latent_common.pictures import is_picture, read_picture
 from mammo_risk.tissue import SEGMENTS
 
 _AS_GREYS = (64, 128, 192, 255)
+_PARAMETERS, _REFERENCE = "Segmentation_ConversionParameters", "Reference image geometry"
+_FLIP_RAS_LPS = np.diag([-1.0, -1, 1, 1])
 
 
 def read_labels(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     """A mask of the image's size: classes 0-3, the greys 64, 128, 192, 255, or a `.seg.nrrd`."""
     with naming(path):
-        mask = read_picture(path) if is_picture(path) else _read_label_volume(path)
+        mask = read_picture(path) if is_picture(path) else _read_label_volume(path, shape)
         if mask.shape != shape:
             raise InputError(f"The mask's size, {mask.shape[::-1]}, is not the image's.")
         values = np.unique(mask)
@@ -27,12 +31,12 @@ def read_labels(path: Path, shape: tuple[int, ...]) -> np.ndarray:
         raise InputError("A mask holds the values 0, 1, 2, 3 or 64, 128, 192, 255, and no others.")
 
 
-def _read_label_volume(path: Path) -> np.ndarray:
+def _read_label_volume(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     from latent_common.itk_files import read_image, voxels
 
     image = read_image(path)
-    stored = voxels(image)
     fields = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
+    stored = voxels(_on_reference_grid(image, fields.get(_PARAMETERS, ""), shape))
     prefixes = {
         value: key.removesuffix("ID") for key, value in fields.items() if key.endswith("_ID")
     }
@@ -46,6 +50,25 @@ def _read_label_volume(path: Path) -> np.ndarray:
             layer = layers[..., int(fields[f"{prefix}Layer"])]
             labels[layer == int(fields[f"{prefix}LabelValue"])] = segment.label
     return labels.squeeze()
+
+
+def _on_reference_grid(image: Any, parameters: str, shape: tuple[int, ...]) -> Any:
+    """Slicer may save a segmentation cropped or oversampled, with its image's grid in a field."""
+    import SimpleITK as sitk
+
+    from latent_common.itk_files import to_image
+
+    if not (found := re.search(rf"{_REFERENCE}\|((?:[-+.\de]+;){{22}})", parameters)):
+        return image
+    numbers = np.array(found[1].split(";")[:-1], float)
+    matrix = _FLIP_RAS_LPS @ numbers[:16].reshape(4, 4)
+    first, last = numbers[16:].astype(int).reshape(3, 2).T
+    size = tuple((last - first + 1)[::-1].tolist())
+    if image.GetDimension() != 3 or tuple(count for count in size if count != 1) != shape:
+        return image
+    matrix[:3, 3] += matrix[:3, :3] @ first
+    grid = to_image(np.zeros(size, np.uint8), matrix)
+    return sitk.Resample(image, grid, interpolator=sitk.sitkNearestNeighbor)
 
 
 def write_labels(path: Path, labels: np.ndarray, source: Path) -> None:
@@ -63,13 +86,13 @@ def write_labels(path: Path, labels: np.ndarray, source: Path) -> None:
         matrix, size = read_geometry(source) or (np.eye(4), size)
     image = to_image(labels.reshape(size[::-1]), matrix)
     extent = " ".join(f"0 {count - 1}" for count in size)
-    to_ras = np.diag([-1, -1, 1, 1]) @ matrix
+    to_ras = _FLIP_RAS_LPS @ matrix
     geometry = ";".join([*(repr(float(value)) for value in to_ras.flat), *extent.split()])
     fields = {
         "Segmentation_MasterRepresentation": "Binary labelmap",
         "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
         "Segmentation_ReferenceImageExtentOffset": "0 0 0",
-        "Segmentation_ConversionParameters": f"Reference image geometry|{geometry};|&",
+        _PARAMETERS: f"{_REFERENCE}|{geometry};|&",
     }
     for index, segment in enumerate(SEGMENTS):
         properties = {

@@ -7,8 +7,11 @@ import numpy as np
 
 from latent_common.errors import InputError
 from latent_common.pictures import as_grey
+from latent_common.statistics import spearman
 from mammo_risk.images.origin import Origin, position_in
 
+SAME_PICTURE = 0.9
+FLIPS = ((), (0,), (1,), (0, 1))
 _SMALLEST_SIDES = (64, 200)
 # Outside these bounds a spacing is a default, such as 1 mm, and not a measurement.
 _PLAUSIBLE_LONG_SIDE_MM = (50, 450)
@@ -63,3 +66,13 @@ class Mammogram:
                 f"{spacing_mm * max(self.pixels.shape) / 10:.0f} cm long. Give it in millimetres."
             )
         return replace(self, spacing_mm=(spacing_mm, spacing_mm), spacing_source="given")
+
+
+def likeness(first: np.ndarray, second: np.ndarray) -> float:
+    """1 for the same picture under another tone curve, and -1 for its negative."""
+    if first.shape != second.shape:
+        return 0
+    step = max(first.shape) // 100
+    with np.errstate(invalid="ignore"):
+        rho = spearman(first[::step, ::step].ravel(), second[::step, ::step].ravel())
+    return float(np.nan_to_num(rho))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 import torch.nn.functional as F
+from scipy import ndimage
 from torch import Tensor
 
 from latent_common.errors import InputError
@@ -13,7 +14,7 @@ from mammo_risk.images.rough_outline import chest_wall, rough_outlines
 _LEAST_WORKING_SIDE = 600
 _THUMBNAIL_SIDE = 128
 # The darkest tissue, as a share of the highlights.
-_USUAL_FLOOR, _HIGHEST_NATURAL_FLOOR = 0.1, 0.33
+_USUAL_FLOOR, _HIGHEST_NATURAL_FLOOR = 0.2, 0.3
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Upright:
     reduction: int
     transposed: bool
     mirrored: bool
+    air: Tensor | None = None
+    """Where there is surely no body, if the image's maker has cut the breast out."""
 
     def to_working(self, source: np.ndarray) -> np.ndarray:
         """Sample an array on the source grid, such as a mask, on the working grid."""
@@ -70,14 +73,21 @@ def make_upright(source: np.ndarray) -> Upright:
     pixels = _block_mean(trimmed, reduction)
     black = np.percentile(pixels[::3, ::3], 1)
     step = 3 * reduction
-    pixels = np.maximum(pixels - black - _pedestal(trimmed[::step, ::step] - float(black)), 0)
+    pedestal = _pedestal(trimmed[::step, ::step] - float(black))
+    air = ~ndimage.binary_fill_holes(pixels > black + pedestal / 2) if pedestal else None
+    pixels = np.maximum(pixels - black - pedestal, 0)
     scale = _THUMBNAIL_SIDE / max(pixels.shape)
     size = (max(8, round(pixels.shape[0] * scale)), max(8, round(pixels.shape[1] * scale)))
     outlines = rough_outlines(resize(torch.from_numpy(pixels), size).numpy())
     transposed, mirrored = chest_wall(outlines)
-    breast = outlines[0]
-    turned = [torch.from_numpy(_turn(a, transposed, mirrored).copy()) for a in (pixels, breast)]
-    return Upright(turned[0], turned[1], source.shape, kept, reduction, transposed, mirrored)
+
+    def turned(image: np.ndarray) -> Tensor:
+        return torch.from_numpy(_turn(image, transposed, mirrored).copy())
+
+    layout = source.shape, kept, reduction, transposed, mirrored
+    return Upright(
+        turned(pixels), turned(outlines[0]), *layout, None if air is None else turned(air)
+    )
 
 
 def resize(maps: Tensor, size: tuple[int, ...]) -> Tensor:

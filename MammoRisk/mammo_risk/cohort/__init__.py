@@ -1,0 +1,1 @@
+"""Scoring many files: the processes, what is kept of each image, and the summaries."""
