@@ -23,14 +23,26 @@ def best_device() -> torch.device:
 
 def placed(network: Network) -> Network:
     """On the best device, in the memory layout that convolves fastest, and ready for inference."""
-    network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    layouts = {4: torch.channels_last, 5: torch.channels_last_3d}
+    for weights in network.to(best_device()).parameters():
+        weights.data = weights.data.to(
+            memory_format=layouts.get(weights.ndim, torch.preserve_format)
+        )
     return network.eval()
 
 
-def mixed_precision(device: torch.device) -> contextlib.AbstractContextManager[object]:
-    """bfloat16 for training on cards that have it in hardware, float32 elsewhere."""
-    if device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8:
-        return torch.autocast("cuda", torch.bfloat16, cache_enabled=False)
+def mixed_precision(
+    device: torch.device, wanted: bool = True
+) -> contextlib.AbstractContextManager[object]:
+    """bfloat16 for training where the hardware has it; emulated, it is slower than float32."""
+    if device.type == "cuda":
+        is_native = torch.cuda.get_device_capability(device)[0] >= 8
+    else:
+        # Older torch cannot tell.
+        capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+        is_native = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
+    if wanted and is_native:
+        return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
     return contextlib.nullcontext()
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from latent_common.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = "latent_imaging"
 RESEARCH_NOTICE = "For research only, not for diagnosis."
 _LARGEST_HEADER_BYTES = 16_000_000

@@ -1,5 +1,6 @@
 """A trained VAE with the preprocessing that it was trained with."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,18 +15,20 @@ from latent_common.model_file import cached_until_changed, opening_model, save_m
 from latent_common.progress import SILENT, Monitor
 from latent_common.statistics import subject_folds
 from manifold_vae.bundled import DEFAULT_LATENT, MODEL_KIND
-from manifold_vae.clinical.subjects import people
 from manifold_vae.scans.canvas import Canvas
 from manifold_vae.scans.cohort import Cohort
+from manifold_vae.scans.locating import located
 from manifold_vae.scans.slicing import BrainSlice, SliceChoice
+from manifold_vae.vae.convolutional import ConvolutionalVAE
 from manifold_vae.vae.network import VAE, Architecture
 from manifold_vae.vae.recipes import RECIPES, Recipe
+from manifold_vae.vae.refining import RefiningVAE
 from manifold_vae.vae.training import Checkpoint, active_units, train_network
 
 FEWEST_TO_TRAIN = 5
 LARGEST_LATENT = 1024
 _HELD_OUT_ONE_IN = 10
-_BATCH = 64
+_BATCH_PIXELS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -39,20 +42,31 @@ class BrainModel:
     def latent(self) -> int:
         return self.network.architecture.latent
 
+    @property
+    def is_supervised(self) -> bool:
+        """Whether labels shaped the codes, so that its training people are no fair test."""
+        return self.network.architecture.label_dimensions > 0
+
     @torch.no_grad()
     def embed(self, slices: Sequence[BrainSlice]) -> np.ndarray:
         """The posterior mean of each normalised slice."""
-        codes = []
-        for start in range(0, len(slices), _BATCH):
-            images = torch.from_numpy(self.canvas.place(slices[start : start + _BATCH]))
-            codes.append(self.network.encode(images[:, None].to(best_device()))[0].cpu())
-        return torch.cat(codes).numpy()
+        means, step = [], _batch_size(self.canvas)
+        for start in range(0, len(slices), step):
+            images = torch.from_numpy(self.canvas.place(slices[start : start + step]))
+            means.append(self.network.encode(images[:, None].to(best_device()))[0])
+        return (torch.cat(means) * self.network.code_scale).cpu().numpy()
 
     @torch.no_grad()
     def generate(self, codes: np.ndarray) -> np.ndarray:
-        """An image (rows, columns), from 0 to 1, for each row of `codes`."""
-        batches = torch.as_tensor(codes, dtype=torch.float32, device=best_device()).split(_BATCH)
-        return torch.cat([self.network.decode(b).sigmoid().cpu() for b in batches])[:, 0].numpy()
+        """An image of the canvas's shape, from 0 to 1, for each row of `codes`."""
+        scale = self.network.code_scale
+        batches = (torch.as_tensor(codes).to(scale) / scale).split(_batch_size(self.canvas))
+        return torch.cat([self.network.decode(batch).cpu() for batch in batches])[:, 0].numpy()
+
+    def sample_prior(self, count: int, seed: int = 0) -> np.ndarray:
+        """Codes of new brains."""
+        draws = np.random.default_rng(seed).standard_normal((count, self.latent))
+        return draws * self.network.code_scale.cpu().numpy()
 
     def save(self, path: str | Path) -> None:
         settings = {
@@ -66,12 +80,11 @@ class BrainModel:
 @cached_until_changed
 def load_model(path: Path) -> BrainModel:
     with opening_model(path, MODEL_KIND) as (header, weights):
-        network = VAE(Architecture(**header.settings["architecture"]))
-        network.load_state_dict(weights)
-        choice, canvas = (
-            SliceChoice(**header.settings["slice"]),
-            Canvas(**header.settings["canvas"]),
-        )
+        network = _build(Architecture(**header.settings["architecture"]))
+        # In format 1 a code was the latent itself.
+        network.load_state_dict({"code_scale": network.code_scale, **weights})
+        choice = SliceChoice.from_saved(header.settings["slice"])
+        canvas = Canvas(**header.settings["canvas"])
     return BrainModel(placed(network), choice, canvas, header.card)
 
 
@@ -82,37 +95,64 @@ def train_model(
     recipe: Recipe = RECIPES["default"],
     seed: int = 0,
     monitor: Monitor = SILENT,
+    labels: np.ndarray | None = None,
 ) -> BrainModel:
-    """Train on a cohort that was cut with `choice`. A tenth of the people pick the checkpoint."""
+    """Train on a cohort that was cut with `choice`. A tenth of the people check the model.
+
+    `labels` has a number, or a one-hot row of classes, for each scan, and NaN where unknown.
+    """
     cohort.require(FEWEST_TO_TRAIN, "Training")
-    if not 1 <= latent <= LARGEST_LATENT:
-        raise InputError(f"The latent size must be from 1 to {LARGEST_LATENT}, not {latent}.")
-    persons = people(cohort.sources)
+    persons = cohort.people
     if len(set(persons)) < 2:
         raise InputError(f"Every scan is of {persons[0]}. Training needs several people.")
-    folds = subject_folds(persons, min(_HELD_OUT_ONE_IN, len(set(persons))), seed)
     canvas = Canvas.fitting(cohort.slices)
+    columns = None if labels is None else torch.as_tensor(labels).float().reshape(len(persons), -1)
+    architecture = _architecture(latent, canvas, recipe, columns)
+    folds = subject_folds(persons, min(_HELD_OUT_ONE_IN, len(set(persons))), seed)
     images = torch.from_numpy(canvas.place(cohort.slices))[:, None].to(best_device())
     held_out = torch.from_numpy(folds == 0).to(best_device())
     with seeded(seed):
-        network = placed(VAE(Architecture(latent, canvas.rows, canvas.columns, recipe.style)))
-        best = train_network(network, images[~held_out], images[held_out], recipe, monitor)
+        network = placed(_build(architecture))
+        best = train_network(network, images, held_out, recipe, monitor, columns)
     with torch.no_grad():
-        codes = torch.cat([network.encode(batch)[0] for batch in images.split(_BATCH)])
-        network.remember_spread(codes)
-    card = _card(network, best, active_units(codes), persons, int(held_out.sum()))
-    return BrainModel(network, choice, canvas, card)
+        means = torch.cat([network.encode(batch)[0] for batch in images.split(_batch_size(canvas))])
+        network.remember_spread(means * network.code_scale)
+    card = _card(architecture, best, active_units(means), persons)
+    return BrainModel(network, located(choice, cohort.slices, canvas), canvas, card)
 
 
-def _card(
-    network: VAE, best: Checkpoint, active: int, persons: list[str], held_out: int
-) -> ModelCard:
-    shape = network.architecture
+def _build(architecture: Architecture) -> VAE:
+    return (RefiningVAE if architecture.style == "refining" else ConvolutionalVAE)(architecture)
+
+
+def _batch_size(canvas: Canvas) -> int:
+    return max(1, _BATCH_PIXELS // math.prod(canvas.shape))
+
+
+def _architecture(
+    latent: int, canvas: Canvas, recipe: Recipe, labels: torch.Tensor | None
+) -> Architecture:
+    if not 1 <= latent <= LARGEST_LATENT:
+        raise InputError(f"The latent size must be from 1 to {LARGEST_LATENT}, not {latent}.")
+    if recipe.style == "plain" and (canvas.depth or labels is not None):
+        raise InputError("The paper's recipe takes neither volumes nor labels. Use the default.")
+    count = 0 if labels is None else labels.shape[1]
+    if count >= latent:
+        raise InputError(f"These labels need a latent size of at least {count + 1}.")
+    if labels is not None and (~labels.isnan().any(dim=1)).sum() < FEWEST_TO_TRAIN:
+        raise InputError(f"Training with labels needs at least {FEWEST_TO_TRAIN} scans with one.")
+    return Architecture(latent, canvas.rows, canvas.columns, recipe.style, canvas.depth, count)
+
+
+def _card(built: Architecture, best: Checkpoint, active: int, persons: list[str]) -> ModelCard:
+    scans = "volumes" if built.depth else "slices"
     return ModelCard(
-        title=f"Brain VAE, latent size {shape.latent}",
-        trained_on=f"{len(persons)} slices of {len(set(persons))} people, at {shape.columns} x "
-        f"{shape.rows} pixels. Kept at iteration {best.iteration}.",
-        performance=f"PSNR {best.psnr_db:.1f} dB on the {held_out} slices that chose the "
-        f"iteration. KL {best.kl:.0f} nats; {active} of {shape.latent} dimensions in use.",
+        title=f"Brain VAE, latent size {built.latent}",
+        trained_on=f"{len(persons)} {scans} of {len(set(persons))} people, at "
+        f"{' x '.join(map(str, built.shape[::-1]))} pixels, "
+        f"{'with' if built.label_dimensions else 'without'} labels.",
+        performance=f"PSNR {best.psnr_db:.1f} dB at iteration {best.iteration}, on "
+        f"{len(best.held_out_rms)} {scans} held out until then. KL {best.kl:.0f} nats; {active} of "
+        f"{built.latent} dimensions in use.",
         figures={**asdict(best), "active_units": active},
     )

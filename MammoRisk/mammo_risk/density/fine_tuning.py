@@ -9,7 +9,7 @@ from latent_common.model_card import ModelCard
 from latent_common.progress import SILENT, Monitor
 from mammo_risk.csae.fitting import in_steps
 from mammo_risk.density.examples import Example
-from mammo_risk.density.model import DensityModel, _cut_between_categories
+from mammo_risk.density.model import DensityModel, cut_between_categories
 from mammo_risk.density.recipes import RECIPES
 from mammo_risk.density.training import fit_to_masks
 
@@ -41,4 +41,4 @@ def fine_tune(
         f"The starting model: {start.card.trained_on}",
         credit=start.card.credit,
     )
-    return DensityModel(network, card, _cut_between_categories(network, examples))
+    return DensityModel(network, card, cut_between_categories(network, examples))

@@ -25,9 +25,6 @@ class DensityModel:
     dense_from_percent: float | None = None
     """The PMD from which a breast is estimated to be ACR c or d. None without ACR labels."""
 
-    def calls_dense(self, pmd_percent: float) -> bool | None:
-        return None if self.dense_from_percent is None else pmd_percent >= self.dense_from_percent
-
     def save(self, path: str | Path) -> None:
         settings = {
             "architecture": asdict(self.network.architecture),
@@ -55,10 +52,10 @@ def train_density_model(
         title="Density model",
         trained_on=f"{len(examples)} mammograms of {women} women, {masked} of them with masks.",
     )
-    return DensityModel(network, card, _cut_between_categories(network, examples))
+    return DensityModel(network, card, cut_between_categories(network, examples))
 
 
-def _cut_between_categories(network: MultiscaleCSAE, examples: Sequence[Example]) -> float | None:
+def cut_between_categories(network: MultiscaleCSAE, examples: Sequence[Example]) -> float | None:
     """Midway between the mean PMD of categories a-b and of c-d."""
     groups = [[e for e in examples if e.case.is_acr_dense is dense] for dense in (False, True)]
     if not all(groups):

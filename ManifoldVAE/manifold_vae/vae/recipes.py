@@ -1,31 +1,28 @@
 """The ways to train a VAE."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from latent_common.errors import InputError
+from manifold_vae.vae.network import Style
 
 
 @dataclass(frozen=True)
 class Recipe:
-    style: Literal["plain", "deforming"]
+    style: Style
     optimiser: Literal["rmsprop", "adam"]
     """RMSprop keeps its rate; Adam warms up, then decays."""
     learning_rate: float
     iterations: int
     augment: bool
-    full_kl_up_to: float = math.inf
-    """Beyond this latent size the KL term is weighted down in proportion."""
+    hold_out_until: float = 1.0
+    """After this share of the iterations, the people who checked the model join the training."""
     batch_size: int = 16
-
-    def kl_weight(self, latent: int) -> float:
-        """Bernoulli noise is far above a scan's, so at full weight a large latent stays blurred."""
-        return min(1.0, self.full_kl_up_to / latent)
+    """Of slices. A volume counts as eight."""
 
 
 RECIPES = {
-    "default": Recipe("deforming", "adam", 2e-3, iterations=2000, augment=True, full_kl_up_to=6),
+    "default": Recipe("refining", "adam", 3e-3, iterations=500, augment=True, hold_out_until=0.3),
     "paper": Recipe("plain", "rmsprop", 5e-4, iterations=30_000, augment=False),
 }
 

@@ -1,84 +1,109 @@
-"""Training, with the best model on held-out people kept throughout."""
+"""Training, with a good model kept throughout."""
 
 import copy
 import math
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from latent_common.errors import InputError
 from latent_common.progress import SILENT, Monitor
+from manifold_vae.vae.augmentation import Augmentation
 from manifold_vae.vae.network import VAE
 from manifold_vae.vae.objective import kl_divergence, lower_bound, reparameterise
 from manifold_vae.vae.recipes import Recipe
+from manifold_vae.vae.refining import RefiningVAE
+from manifold_vae.vae.starting_point import start
 
 _CHECK_EVERY = 25
 _ACTIVE_VARIANCE = 0.01
-_FEWEST_DIMENSIONS_TO_MIRROR = 16
+_SLICES_IN_A_VOLUME = 8
+# A smaller latent would spend its dimensions on what augmentation invents.
+_FEWEST_DIMENSIONS_TO_AUGMENT = 16
+_MOST_STARTING_BATCHES = 200
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """How the model does on people whose images it has not learned from."""
+
     iteration: int
     loss: float
-    """The training loss, per pixel, of the held-out images at their posterior means."""
+    """The training loss, per pixel, at the posterior means."""
     kl: float
     psnr_db: float
+    held_out_rms: list[float]
+    """Each scan's root mean square error, smallest first."""
 
 
 def train_network(
-    network: VAE, images: Tensor, held_out: Tensor, recipe: Recipe, monitor: Monitor = SILENT
+    network: VAE,
+    images: Tensor,
+    held_out: Tensor,
+    recipe: Recipe,
+    monitor: Monitor = SILENT,
+    labels: Tensor | None = None,
 ) -> Checkpoint:
-    """Leave `network` at its best checkpoint, also when stopped early or when the loss diverges."""
-    network.start_from(images)
-    if recipe.optimiser == "rmsprop":
-        optimiser: torch.optim.Optimizer = torch.optim.RMSprop(network.parameters())
-    else:
-        optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), foreach=True)
-    latent = network.architecture.latent
-    kl_weight = recipe.kl_weight(latent)
-    # A small latent would spend a whole dimension on which way round the brain is.
-    mirror = latent >= _FEWEST_DIMENSIONS_TO_MIRROR and _is_symmetric(images)
-    best, best_weights = None, {}
-    recent = []
+    """Train on `images`, of which the mask `held_out` marks those that check the model.
+
+    While they do, the best checkpoint is kept, and after that the last one with a finite loss.
+    A stop or a divergence leaves `network` there. Returns the best check.
+    """
+    checking, rows = images[held_out], (~held_out).nonzero()[:, 0]
+    count = max(2, recipe.batch_size // (_SLICES_IN_A_VOLUME if images.ndim == 5 else 1))
+    is_large = network.architecture.latent >= _FEWEST_DIMENSIONS_TO_AUGMENT
+    augment = Augmentation(images) if recipe.augment and is_large else None
+
+    def draw() -> Tensor:
+        batch = images[rows[torch.randint(len(rows), (count,), device=rows.device)]]
+        return augment(batch) if augment else batch
+
+    if isinstance(network, RefiningVAE):
+        batches = range(min(_MOST_STARTING_BATCHES, 10 + recipe.iterations))
+        drawn = (draw() for _ in monitor.each("Preparing", batches))
+        start(network, images, held_out, labels, drawn, mirror=bool(augment and augment.mirrors))
+    optimiser = _optimiser(network, recipe)
+    best, kept, recent = None, {}, []
     for iteration in range(1, recipe.iterations + 1):
         done = iteration / recipe.iterations
         optimiser.param_groups[0]["lr"] = _learning_rate(recipe, done)
-        batch = images[torch.randint(len(images), (recipe.batch_size,), device=images.device)]
-        batch = _augmented(batch, mirror) if recipe.augment else batch
-        mean, log_variance = network.encode(batch)
-        logits = network.decode(reparameterise(mean, log_variance))
-        loss = -lower_bound(logits, batch, mean, log_variance, kl_weight).mean() / batch[0].numel()
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        recent.append(loss.detach())
-
+        recent.append(_step(network, draw(), optimiser))
         stopping = monitor.stop_requested() or iteration == recipe.iterations
         if iteration % _CHECK_EVERY and not stopping:
             continue
-        checkpoint = _check(network, held_out, iteration, kl_weight)
-        if not math.isfinite(checkpoint.loss):
-            break
-        if best is None or checkpoint.loss < best.loss:
-            best, best_weights = checkpoint, copy.deepcopy(network.state_dict())
         training_loss, recent = float(torch.stack(recent).mean()), []
+        check = _check(network, checking, iteration)
+        if not math.isfinite(check.loss):
+            break
+        is_unseen = len(rows) < len(images)
+        if is_unseen and (best is None or check.loss < best.loss):
+            best = check
+        if best is check or not is_unseen:
+            kept = copy.deepcopy(network.state_dict())
+        unseen_loss = check.loss if is_unseen else math.nan
         monitor.report(
-            "Training", done, iteration=iteration, training=training_loss, held_out=checkpoint.loss
+            "Training", done, iteration=iteration, training=training_loss, held_out=unseen_loss
         )
         if stopping:
             break
+        if done >= recipe.hold_out_until:
+            rows = torch.arange(len(images), device=rows.device)
     if best is None:
         raise InputError("Training diverged at once. Check the images, or try another seed.")
-    network.load_state_dict(best_weights)
+    network.load_state_dict(kept)
     return best
 
 
-def active_units(codes: Tensor) -> int:
+def active_units(latents: Tensor) -> int:
     """How many latent dimensions differ between images; the rest have collapsed to the prior."""
-    return int((codes.var(dim=0) > _ACTIVE_VARIANCE).sum())
+    return int((latents.var(dim=0) > _ACTIVE_VARIANCE).sum())
+
+
+def _optimiser(network: VAE, recipe: Recipe) -> torch.optim.Optimizer:
+    if recipe.optimiser == "rmsprop":
+        return torch.optim.RMSprop(network.parameters())
+    return torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
 
 
 def _learning_rate(recipe: Recipe, done: float) -> float:
@@ -87,34 +112,29 @@ def _learning_rate(recipe: Recipe, done: float) -> float:
     return recipe.learning_rate * min(done / 0.05, 0.02 + (1 + math.cos(math.pi * done)) / 2, 1)
 
 
+def _step(network: VAE, batch: Tensor, optimiser: torch.optim.Optimizer) -> Tensor:
+    mean, log_variance = network.train().encode(batch)
+    log_likelihood = network.log_likelihood(reparameterise(mean, log_variance), batch)
+    loss = -lower_bound(log_likelihood, mean, log_variance).mean() / batch[0].numel()
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
+    return loss.detach()
+
+
 @torch.no_grad()
-def _check(network: VAE, images: Tensor, iteration: int, kl_weight: float) -> Checkpoint:
-    sums = torch.zeros(3, device=images.device)
-    for batch in images.split(64):
-        mean, log_variance = network.encode(batch)
-        logits = network.decode(mean)
-        loss = -lower_bound(logits, batch, mean, log_variance, kl_weight).sum()
-        error = (logits.sigmoid() - batch).square().sum()
-        sums += torch.stack([loss, kl_divergence(mean, log_variance).sum(), error])
-    total_loss, kl, squared_error = sums.tolist()
-    psnr = -10 * math.log10(max(squared_error / images.numel(), 1e-12))
-    return Checkpoint(iteration, total_loss / images.numel(), kl / len(images), psnr)
-
-
-def _is_symmetric(images: Tensor) -> bool:
-    """True of axial and coronal slices, but not of sagittal ones."""
-    mean = images.mean(dim=0)
-    return bool((mean - mean.flip(2)).square().mean() < images.var(dim=0, correction=0).mean())
-
-
-def _augmented(images: Tensor, mirror: bool) -> Tensor:
-    """Mirror half the images and bend each a little: cohorts are small beside the network."""
-    count, _, rows, columns = images.shape
-    if mirror:
-        images = torch.cat([images[: count // 2].flip(3), images[count // 2 :]])
-    bend = 0.008 * torch.randn(count, 2, 6, 6, device=images.device)
-    shift = F.interpolate(bend, (rows, columns), mode="bilinear", align_corners=True)
-    identity = F.affine_grid(
-        torch.eye(2, 3, device=images.device)[None], [1, 1, rows, columns], align_corners=False
+def _check(network: VAE, images: Tensor, iteration: int) -> Checkpoint:
+    parts = []
+    for batch in images.split(8):
+        mean, log_variance = network.eval().encode(batch)
+        bound = lower_bound(network.log_likelihood(mean, batch), mean, log_variance)
+        error = (network.decode(mean) - batch).square().flatten(1).mean(dim=1)
+        parts.append(torch.stack([bound, kl_divergence(mean, log_variance), error]))
+    bounds, kls, errors = torch.cat(parts, dim=1)
+    return Checkpoint(
+        iteration,
+        loss=-float(bounds.mean()) / images[0].numel(),
+        kl=float(kls.mean()),
+        psnr_db=-10 * float(errors.mean().clamp(min=1e-12).log10()),
+        held_out_rms=sorted(round(rms, 5) for rms in errors.sqrt().tolist()),
     )
-    return F.grid_sample(images, identity + shift.permute(0, 2, 3, 1), align_corners=False)
