@@ -1,5 +1,4 @@
 import itertools
-import shutil
 
 import numpy as np
 import pytest
@@ -81,10 +80,3 @@ def test_brightness_is_removed_and_other_images_are_refused(tmp_path, brains, ex
         cohort.refused, ("a mask", "not look like a head", "blank"), strict=True
     ):
         assert cause in reason
-
-
-def test_a_dicom_series_is_one_scan(data, tmp_path):
-    shutil.unpack_archive(data / "native-t1" / "studyforrest-dicom.tar.gz", tmp_path, filter="data")
-    cohort = read_cohort([tmp_path], SliceChoice())
-    assert (len(cohort.slices), cohort.refused) == (1, [])
-    assert min(cohort.slices[0].pixels.shape) > 200

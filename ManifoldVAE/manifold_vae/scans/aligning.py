@@ -1,5 +1,7 @@
 """From a volume as it comes to its slice in atlas space."""
 
+import hashlib
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -12,6 +14,8 @@ from manifold_vae.scans.volume import Volume, moved
 
 _UPRIGHT_DEGREES, _CENTRED_MM = 8, 20
 _WRONG_HEADER_DEGREES = 65
+# Checking the slices, training and mapping each read the cohort; only the first pays for its poses.
+_poses: dict[bytes, tuple[np.ndarray, float]] = {}
 
 
 def cut_aligned(source: str, volume: Volume, choice: SliceChoice) -> BrainSlice:
@@ -19,7 +23,7 @@ def cut_aligned(source: str, volume: Volume, choice: SliceChoice) -> BrainSlice:
     if brain := cut_without_aligning(source, volume, choice):
         return brain
     whole = volume.without_gaps()
-    pose, fit = register(whole)
+    pose, fit = _registered(whole)
     degrees = _degrees(pose)
     is_straight = degrees < _UPRIGHT_DEGREES and _off_centre_mm(volume, pose) < _CENTRED_MM
     keeps_own_box = choice.alignment == "crooked"
@@ -38,6 +42,14 @@ def cut_aligned(source: str, volume: Volume, choice: SliceChoice) -> BrainSlice:
             "may be swapped too."
         )
     return brain
+
+
+def _registered(volume: Volume) -> tuple[np.ndarray, float]:
+    digest = hashlib.sha256(np.ascontiguousarray(volume.voxels).data)
+    digest.update(repr((volume.voxels.shape, volume.index_to_lps.tolist())).encode())
+    if (key := digest.digest()) not in _poses:
+        _poses[key] = register(volume)
+    return _poses[key]
 
 
 def _degrees(pose: np.ndarray) -> float:
