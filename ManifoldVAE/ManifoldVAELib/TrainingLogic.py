@@ -1,5 +1,6 @@
 """Checking the scans, training, and model files."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -167,15 +168,18 @@ class TrainingLogic(LogicBase):
         return MODELS.add(arguments["out"], name + (_(", labels") if arguments["column"] else ""))
 
     def _drawLoss(self, history: list[dict[str, float]]) -> None:
-        if len(history) < 2:  # VTK cannot draw a line through one point.
+        lines = []
+        for key, name, color in (
+            ("training", _("Training"), BLUE),
+            ("held_out", _("Held out"), ORANGE),
+        ):
+            # The held-out line ends where those people join the training.
+            points = [(row["iteration"], row[key]) for row in history if math.isfinite(row[key])]
+            if len(points) > 1:  # VTK cannot draw a line through one point.
+                iterations, losses = zip(*points, strict=True)
+                lines.append(Series(name, color, iterations, losses))
+        if not lines:
             return
-        iterations, training, heldOut = (
-            [values[name] for values in history] for name in ("iteration", "training", "held_out")
-        )
-        lines = [
-            Series(_("Training"), BLUE, iterations, training),
-            Series(_("Held out"), ORANGE, iterations, heldOut),
-        ]
         plot = Plot(_("Training loss"), lines, _("Iteration"), _("Loss per pixel"))
         chart = self.figures.chart(O.LOSS_CHART, plot.title, plot)
         if len(history) == 2:  # Later points leave the user's choice of layout alone.

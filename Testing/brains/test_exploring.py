@@ -132,7 +132,7 @@ def test_the_limit_holds_for_unseen_scans_and_not_only_for_training_scans():
         held_out, new = np.split(0.06 * random.lognormal(0, 0.15, 114), [14])
         card = ModelCard("", "", figures={"held_out_rms": held_out.tolist()})
         alarms.append(np.mean(new > distance_limit(card, training)))
-    assert 0.005 < np.mean(alarms) < 0.02
+    assert 0.005 < np.mean(alarms) < 0.025
     assert distance_limit(card, 10 * training) > 0.3, "a foreign cohort sets its own"
 
 

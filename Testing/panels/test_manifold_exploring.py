@@ -344,6 +344,18 @@ def test_generated_brains_lie_the_right_way_round(host, slicer, plane):
     assert likeness(host, "LatentBrain", values[len(values) // 2]) > 0.9
 
 
+def test_the_loss_plot_goes_on_after_the_held_out_people_join(host, slicer):
+    from ManifoldVAELib.Charts import plotOf
+
+    logic = host.open("ManifoldVAE").logic
+    host.click_sample("GeneratedBrains")
+    logic.train(latent=2, iterations=200)
+    chart = logic.figures.node("LossChart")
+    training, held_out = plotOf(chart).series
+    assert held_out.x[-1] < training.x[-1] == 200
+    assert np.isfinite([*held_out.y, *chart.GetYAxisRange()]).all()
+
+
 def test_the_manuals_console_example_runs(host, slicer, root):
     (example,) = re.findall(
         r"```python\n(.*?)```", (root / "docs/ManifoldVAE-tutorial.md").read_text(), re.S

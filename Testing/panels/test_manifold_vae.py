@@ -71,7 +71,7 @@ def test_train_stop_save_and_reopen(host, slicer, panel, finish, tmp_path):
     ui.scanList.item(0).setCheckState(qt.Qt.Unchecked)
     ui.latentSpinBox.value = 4
     host.click(ui.trainButton)
-    host.wait_until(lambda: "left" in ui.statusLabel.text and ui.progressBar.value > 0)
+    host.wait_until(lambda: panel.logic.figures.node("LossChart"))
     assert not ui.trainButton.enabled
     assert series_sizes(shown_chart(slicer))["Held out"] >= 2
     assert (

@@ -1,6 +1,6 @@
 """How often projecting flags unseen ds000228 subjects, as they are and made plainly unlike.
 
-python -m validation.unlike_scans DATA [ITERATIONS]
+python -m validation.unlike_scans DATA [SEED]
 """
 
 import sys
@@ -19,7 +19,6 @@ from manifold_vae.maps.tsne import map_cohort
 from manifold_vae.model import train_model
 from manifold_vae.scans.cohort import Cohort, read_cohort
 from manifold_vae.scans.slicing import SliceChoice
-from manifold_vae.vae.recipes import recipe_named
 
 FOLDS = 2
 
@@ -30,7 +29,7 @@ def with_cavity(pixels: np.ndarray, spacing_mm: float) -> np.ndarray:
     return pixels * (from_centre * spacing_mm > 25)
 
 
-def flags(folder: Path, iterations: int | None) -> dict[str, list[bool]]:
+def flags(folder: Path, seed: int) -> dict[str, list[bool]]:
     choice = SliceChoice()
     cohort, lower = (read_cohort([folder], c) for c in (choice, SliceChoice(position=0.3)))
     kinds = {
@@ -41,10 +40,10 @@ def flags(folder: Path, iterations: int | None) -> dict[str, list[bool]]:
             replace(b, pixels=with_cavity(b.pixels, b.spacing_mm[0])) for b in cohort.slices
         ],
     }
-    folds, found = subject_folds(cohort.people, FOLDS, seed=0), defaultdict(list)
+    folds, found = subject_folds(cohort.people, FOLDS, seed), defaultdict(list)
     for fold in range(FOLDS):
         seen = Cohort(list(compress(cohort.slices, folds != fold)))
-        model = train_model(seen, choice, recipe=recipe_named("default", iterations))
+        model = train_model(seen, choice, seed=seed)
         mapped = map_cohort(model, seen)
         for kind, slices in kinds.items():
             made = list(project(model, mapped, Cohort(list(compress(slices, folds == fold)))))
@@ -58,7 +57,7 @@ def flags(folder: Path, iterations: int | None) -> dict[str, list[bool]]:
 
 
 if __name__ == "__main__":
-    asked = int(sys.argv[2]) if sys.argv[2:] else None
+    asked = int(sys.argv[2]) if sys.argv[2:] else 0
     for name, flagged in flags(Path(sys.argv[1], "ds000228"), asked).items():
         low, high = binomtest(sum(flagged), len(flagged)).proportion_ci()
         print(f"Flagged, {name}: {sum(flagged)} of {len(flagged)} ({low:.1%} to {high:.1%})")

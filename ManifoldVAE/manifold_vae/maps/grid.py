@@ -26,7 +26,7 @@ def code_at(model: "BrainModel", steps: Sequence[float] | np.ndarray) -> np.ndar
     if steps.shape[-1] > model.latent or not np.isfinite(steps).all():
         raise InputError(f"Give a number for each of the first axes, at most {model.latent}.")
     if model.latent <= 2:
-        return steps @ np.eye(model.latent)[: steps.shape[-1]]
+        return steps @ np.diag(model.network.code_scale.cpu().numpy())[: steps.shape[-1]]
     axes = model.network.principal_axes[: steps.shape[-1]].cpu().numpy()
     return model.network.code_mean.cpu().numpy() + steps @ axes
 
