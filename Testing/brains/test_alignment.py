@@ -328,7 +328,11 @@ def test_a_mask_is_never_a_brain_even_where_cutting_would_blend_it(tmp_path):
         "sub-01_label-GM_probseg": head().voxels,
     }.items():
         sitk.WriteImage(to_image(np.float32(voxels), tilted), tmp_path / f"{name}.nii.gz")
+    ringing = stripped(head()).voxels.copy()
+    ringing[:3] = -1
+    sitk.WriteImage(to_image(ringing, template().index_to_lps), tmp_path / "brain.nrrd")
     cohort = read_cohort([tmp_path], AXIAL)
+    assert len(cohort.slices) == 1
     assert ["a mask, not a scan" in reason for reason in cohort.refused] == [True] * 3
 
 

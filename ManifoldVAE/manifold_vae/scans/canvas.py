@@ -119,7 +119,8 @@ def _resized(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if pixels.shape == shape:
         return pixels
     if pixels.ndim == 2:
-        return np.asarray(Image.fromarray(pixels).resize(shape[::-1], Image.Resampling.BILINEAR))
+        size = shape[1], shape[0]
+        return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
     zoom = np.divide(shape, pixels.shape)
     return ndimage.zoom(pixels.astype(np.float32), zoom, order=1, mode="nearest", grid_mode=True)
 

@@ -45,12 +45,13 @@ def scaled(pixels: np.ndarray, white: float | None = None) -> np.ndarray:
 def refuse_mask(volume: Volume) -> None:
     """Judged on the stored voxels, since cutting a slice blends labels into many greys."""
     few = volume.voxels[:-1, :-1, :-1][volume.glance]
-    filled = few > volume.background
+    values, counts = np.unique(few, return_counts=True)
+    filled = np.isfinite(few) & (few != values[counts.argmax()])
     if not filled.any():
         return
     neighbours = volume.voxels[1:, 1:, 1:][volume.glance][filled]
     is_flat = np.mean(few[filled] == neighbours) > _MOST_EQUAL_NEIGHBOURS
-    if is_flat or len(np.unique(few[filled])) < _FEWEST_GREYS:
+    if is_flat or len(values) < _FEWEST_GREYS:
         raise InputError("The volume is made of flat regions: it is a mask, not a scan.")
 
 

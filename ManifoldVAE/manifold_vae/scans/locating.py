@@ -67,7 +67,7 @@ def _guesses(mean: np.ndarray, atlas: Volume) -> Iterator[tuple[SliceChoice, np.
 
 def _top_and_width(image: np.ndarray) -> tuple[np.ndarray, int]:
     rows, columns = np.nonzero(_outline(image))
-    return np.array([(columns.min() + columns.max()) / 2, rows.min(), 0]), np.ptp(columns) + 1
+    return np.array([(columns.min() + columns.max()) / 2, rows.min(), 0]), int(np.ptp(columns)) + 1
 
 
 def _refined(frame: np.ndarray, middle: np.ndarray, probe: Probe, atlas: Volume) -> np.ndarray:

@@ -48,7 +48,8 @@ class Volume:
 
     def covers(self, points: np.ndarray) -> np.ndarray:
         indices = self.indices(points).T
-        return ((indices >= 0) & (indices <= np.subtract(self.voxels.shape, 1))).all(axis=-1).T
+        inside = (indices >= 0) & (indices <= np.subtract(self.voxels.shape, 1))
+        return np.transpose(inside.all(axis=-1))
 
     def at(self, points: np.ndarray) -> np.ndarray:
         """Brightness above the background at LPS points; 0 outside, and next to a NaN."""

@@ -66,10 +66,10 @@ def _read_mgh(path: Path) -> Volume:
         raise
     except (OSError, EOFError, ValueError, KeyError, struct.error, zlib.error) as error:
         raise InputError("The file cannot be read as an image: it may be damaged.") from error
-    if is_placed < 1:
-        raise InputError("The file does not say which way round its voxels are.")
     spacing, *axes, centre = np.reshape(numbers, (5, 3))
     to_ras = np.eye(4)
     to_ras[:3, :3] = np.transpose(axes) * spacing
+    if is_placed < 1 or not abs(np.linalg.det(to_ras)) > 0:
+        raise InputError("The file does not say which way round its voxels are.")
     to_ras[:3, 3] = centre - to_ras[:3, :3] @ size / 2
     return Volume(array, np.diag([-1.0, -1, 1, 1]) @ to_ras)
