@@ -190,7 +190,7 @@ def test_names_and_dicom_results_when_asked_for(tmp_path, exam):
 
 def test_pictures_are_one_womans_only_on_the_users_word(tmp_path, exam):
     files = copies(tmp_path / "in", exam["LCC"], 3)
-    listed = zip(files, ("x", "x", "y"), "LRL", strict=True)
+    listed = zip(files, ("X", "X", "y"), "LRL", strict=True)
     write_csv(
         cases := tmp_path / "t.csv", [{"image": f, "subject": s, "side": at} for f, s, at in listed]
     )
@@ -202,6 +202,7 @@ def test_pictures_are_one_womans_only_on_the_users_word(tmp_path, exam):
     assert views() == ["LCC"] * 3
     assert views(folder_per_woman=True) == ["LCC"]
     assert views(table=cases) == ["LCC RCC", "LCC"]
+    assert read_table(tmp_path / "out" / "women.csv").text("patient_id") == ["X", "y"]
 
 
 def test_a_file_that_kills_its_process_costs_one_row(tmp_path, exam, reads):

@@ -1,3 +1,6 @@
+import re
+import shutil
+import tomllib
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +8,8 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
+from dicom_files import write_exam
+from latent_common import VERSION
 from latent_common.tables import read_table, write_csv
 from mammo_risk.analysis import analyze
 from mammo_risk.cli import main
@@ -84,14 +89,17 @@ def planted_cases(tmp_path_factory, exam):
     return folder / "cases.csv"
 
 
-@pytest.mark.parametrize("name", TEXTURE_RECIPES)
-def test_a_texture_model_finds_a_planted_texture(tmp_path, monkeypatch, planted_cases, name):
+def brief_texture_recipe(name):
     recipe = TEXTURE_RECIPES[name]
     small = replace(recipe.architecture, layers=((5, 16), (3, 16)))
-    brief = replace(
+    return replace(
         recipe, architecture=small, pretraining=BRIEF, repeats=1, steps=min(recipe.steps, 60)
     )
-    monkeypatch.setitem(TEXTURE_RECIPES, name, brief)
+
+
+@pytest.mark.parametrize("name", TEXTURE_RECIPES)
+def test_a_texture_model_finds_a_planted_texture(tmp_path, monkeypatch, planted_cases, name):
+    monkeypatch.setitem(TEXTURE_RECIPES, name, brief_texture_recipe(name))
     assert run("train-texture", planted_cases, "--out", tmp_path / "m", "--recipe", name) == 0
     assert load_texture_model(tmp_path / "m").reference.auc.value > 0.9
     control, case = (
@@ -109,3 +117,36 @@ def test_a_texture_model_finds_a_planted_texture(tmp_path, monkeypatch, planted_
 def test_too_few_women_for_a_texture_model(tmp_path, masked_cases, capsys):
     assert run("train-texture", masked_cases, "--out", tmp_path / "m") == 2
     assert "at least 10 women" in capsys.readouterr().err
+
+
+def test_every_example_in_the_manual(
+    tmp_path, monkeypatch, root, exam, masked_cases, planted_cases
+):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(TEXTURE_RECIPES, "default", brief_texture_recipe("default"))
+    write_exam(tmp_path / "exams" / "2024", exam, views=["LCC", "RCC"])
+    write_exam(tmp_path / "exams" / "2022", exam, date="20220301", views=["LCC"])
+    shutil.copytree(masked_cases.parent, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(
+        planted_cases.parent, tmp_path, dirs_exist_ok=True, ignore=lambda *_: ["cases.csv"]
+    )
+    shutil.copy(planted_cases, "study.csv")
+    (tmp_path / "pictures").mkdir()
+    (tmp_path / "cases.csv").write_text(
+        masked_cases.read_text().replace(str(exam["LCC"]), shutil.copy(exam["LCC"], "pictures"))
+    )
+    manual = (root / "docs" / "mammo-risk.md").read_text(encoding="utf-8")
+    commands = re.findall(r"^mammo-risk (.*)", manual, re.MULTILINE)
+    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **local) as cluster:
+        for command in commands:
+            words = re.sub(r"tcp://\S+", cluster.scheduler_address, command).split()
+            assert run(*words, *["--steps", 2] * command.startswith("train")) == 0, command
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
+    assert len(commands) == 8
+    assert len(list(tmp_path.glob("for-the-archive/*.dcm"))) == 2
+
+
+def test_exports_state_the_packages_version(root):
+    assert tomllib.loads((root / "pyproject.toml").read_text())["project"]["version"] == VERSION

@@ -101,7 +101,8 @@ def test_who_is_the_same_patient(tmp_path, exam):
 
     known = {"PatientID": "7", "PatientName": "Doe^Jane", "PatientBirthDate": "19610412"}
     assert key(**known) == key(**known | {"PatientName": "DOE^JANE^^"})
-    assert not any(part in key(**known).lower() for part in ("doe", "1961"))
+    named = write_dicom(tmp_path / "b.dcm", pixels, **known | {"PatientID": "Doe Jane"})
+    assert "doe" not in str(read_mammogram(named).origin).lower()
     for name in (*known, "IssuerOfPatientID"):
         assert key(**known) != key(**known | {name: "19700101"}), name
     for no_id in ("", "Anonymous", "0000"):

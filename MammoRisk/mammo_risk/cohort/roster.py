@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from latent_common.errors import InputError
+from latent_common.tables import read_table
 from mammo_risk.cases import Case, read_cases
 from mammo_risk.images.origin import LEFT, RIGHT
 from mammo_risk.scores import Scores
@@ -13,6 +14,9 @@ class Roster:
     def __init__(self, case_list: str | Path | None, folder_per_woman: bool) -> None:
         self._folder_per_woman = folder_per_woman
         self._cases: dict[Path, Case] = {}
+        # Cases hold their subjects in one letter case, and users look for their own spelling.
+        subjects = read_table(case_list).text("subject") if case_list else []
+        self._spelling = {subject.casefold(): subject for subject in subjects}
         for case in read_cases([case_list] if case_list else []):
             if self._cases.setdefault(case.image.resolve(), case).subject != case.subject:
                 raise InputError(f"The case list gives {case.image.name} to two subjects.")
@@ -29,7 +33,8 @@ class Roster:
         """The case list overrules the file. A folder speaks only for images without a patient."""
         origin = scores.origin
         if case := self._case(file):
-            origin = replace(origin, patient=case.subject, patient_id=case.subject, study="")
+            patient_id = self._spelling[case.subject]
+            origin = replace(origin, patient=case.subject, patient_id=patient_id, study="")
             if case.side in (LEFT, RIGHT):
                 origin = replace(origin, side=case.side, side_source="table")
             if case.view:

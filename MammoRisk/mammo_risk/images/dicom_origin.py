@@ -15,6 +15,7 @@ from mammo_risk.images.origin import (
     Origin,
     patient_key,
     position_in,
+    shown_id,
 )
 
 # Digitised film and older systems label their mammograms with the general X-ray or capture codes.
@@ -62,7 +63,7 @@ def read_origin(tags: Dataset) -> Origin:
     )
     origin = Origin(
         patient=patient_key(patient_id, study, *details),
-        patient_id=patient_id,
+        patient_id=shown_id(patient_id, text(tags, "PatientName")),
         study=study,
         date=date(tags, "StudyDate", "SeriesDate", "AcquisitionDate", "ContentDate"),
         acquired=text(tags, "AcquisitionTime", "ContentTime", "SeriesTime"),

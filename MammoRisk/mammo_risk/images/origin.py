@@ -62,7 +62,7 @@ def position_in(text: str) -> tuple[str, str]:
 
 
 def patient_key(patient_id: str, study: str, *details: str) -> str:
-    """The id, with a short digest of the details that tell apart two women who share one.
+    """A digest of the id and of the details that tell apart two women who share one.
 
     A missing id, or one that anonymisers give to everybody, holds for one study only; without a
     study too, the key is empty.
@@ -70,9 +70,14 @@ def patient_key(patient_id: str, study: str, *details: str) -> str:
     if _NO_ID.fullmatch(_letters(patient_id)):
         if not study:
             return ""
-        details = (*details, study)
-    digest = hashlib.sha256("|".join(map(_letters, details)).encode())
-    return f"{patient_id}#{digest.hexdigest()[:10]}"
+        patient_id = f"{patient_id} in {study}"
+    return hashlib.sha256(ascii([patient_id, *map(_letters, details)]).encode()).hexdigest()[:20]
+
+
+def shown_id(patient_id: str, name: str) -> str:
+    """Nothing where the name was typed for the id. A pseudonym that serves as both has digits."""
+    letters = _letters(patient_id)
+    return "" if letters.isalpha() and letters == _letters(name) else patient_id
 
 
 def _letters(text: str) -> str:
