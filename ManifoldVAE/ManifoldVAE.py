@@ -15,9 +15,7 @@ if _COMMON.is_dir() and str(_COMMON) not in sys.path:
     sys.path.append(str(_COMMON))
 
 from LatentImagingLib.Samples import registerSample  # noqa: E402
-from ManifoldVAELib.Logic import Logic  # noqa: E402
 from ManifoldVAELib.MapViews import registerLayouts  # noqa: E402
-from ManifoldVAELib.Widget import Widget  # noqa: E402
 
 SAMPLE = "GeneratedBrains"
 _SAMPLES = Path(__file__).parent / "Resources" / "Samples"
@@ -48,21 +46,30 @@ def _register() -> None:
     registerSample(SAMPLE, files, _SAMPLES.parent / "Icons" / "ManifoldVAE.png")
 
 
-class ManifoldVAELogic(Logic):
-    pass
+class ManifoldVAEWidget:
+    """Slicer looks for this name as it starts. The panel's code is imported when it is opened."""
 
+    def __new__(cls, parent: Any = None) -> Any:
+        from ManifoldVAELib import Widget
 
-class ManifoldVAEWidget(Widget):
-    logicClass = ManifoldVAELogic
-
-    def setup(self) -> None:
         _register()  # A module added to a running Slicer never hears of start-up.
-        Widget.setup(self)
+        return Widget.ManifoldVAEWidget(parent)
+
+
+def __getattr__(name: str) -> Any:
+    """`ManifoldVAELogic` too is imported at its first use."""
+    if name != "ManifoldVAELogic":
+        raise AttributeError(name)
+    from ManifoldVAELib.Logic import ManifoldVAELogic
+
+    return ManifoldVAELogic
 
 
 class ManifoldVAETest(ScriptedLoadableModuleTest):
     def runTest(self) -> None:
         import SampleData
+
+        from ManifoldVAELib.Logic import ManifoldVAELogic
 
         slicer.mrmlScene.Clear()
         self.delayDisplay("Training briefly on the generated brains")

@@ -89,10 +89,10 @@ class BrainLogic(LogicBase):
 
         >>> print(logic.project(logic.scans()[0]))
         """
-        self.worker().prepare()
         arguments = self._onMap() | {"rule": self.figures.note(O.RULE)}
-        arguments["inputs"] = Inputs.gather(scan, Models.choiceOf(self.storedMap.model()), [])
-        return self.worker().run("project", arguments, self._showNew, onFinished, onProgress)
+        choice = Models.choiceOf(self.storedMap.model())
+        arguments["inputs"] = Inputs.gather(scan, choice, [], self.worker().folder)
+        return self._runOn("project", arguments, self._showNew, onFinished, onProgress)
 
     def _play(self, reply: dict[str, Any]) -> Morph:
         morph, place = Morph(**reply["result"]), reply["place"]

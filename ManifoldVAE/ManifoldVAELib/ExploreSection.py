@@ -15,7 +15,7 @@ from ManifoldVAELib import Export, MapViews
 from ManifoldVAELib import Outputs as O
 
 if TYPE_CHECKING:
-    from ManifoldVAELib.Widget import Widget
+    from ManifoldVAELib.Widget import ManifoldVAEWidget
 
 _SUMMARIES = {
     "morph": O.MORPH,
@@ -27,7 +27,7 @@ _NEW_SCAN = "NewScanInput"
 
 
 class ExploreSection:
-    def __init__(self, panel: "Widget") -> None:
+    def __init__(self, panel: "ManifoldVAEWidget") -> None:
         self._panel, self._logic, self._ui = panel, panel.logic, panel.ui
         self._names: list[str] = []
         self._actions = {

@@ -1,40 +1,38 @@
 """Gathering a cohort for the worker. Of a volume in atlas space only one slice travels."""
 
-import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import qt
 import slicer
 import vtk
 from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
+from latent_common.messages import stored
 from LatentImagingLib import Nodes
+from LatentImagingLib.Job import Steps
 from manifold_vae.scans.loaded import pack_scan
 from manifold_vae.scans.slicing import SliceChoice
 
-_LONGEST_STALL_S = 0.03
-
 
 def gather(
-    inputs: Iterable[Any] | str | Path, choice: SliceChoice, without: list[str]
-) -> dict[str, list[Any]]:
+    inputs: Iterable[Any] | str | Path, choice: SliceChoice, without: list[str], folder: Path
+) -> Steps:
+    """A volume at a step, each written to the worker's `folder` at once."""
     gathered: dict[str, list[Any]] = {"loaded": [], "paths": [], "refused": [], "without": without}
-    painted = time.monotonic()
-    for item in [inputs] if isinstance(inputs, str | Path | vtk.vtkObject) else inputs:
+    for item in [inputs] if isinstance(inputs, str | Path | vtk.vtkObject) else list(inputs):
         if isinstance(item, str | Path):
             gathered["paths"].append(Path(item).absolute())
             continue
+        yield None
         try:
-            gathered["loaded"].append(_pack(item, choice))
+            packed = _pack(item, choice)
         except InputError as error:
             gathered["refused"].append(f"{item.GetName()}: {error}")
-        if time.monotonic() - painted > _LONGEST_STALL_S:
-            slicer.app.processEvents(qt.QEventLoop.ExcludeUserInputEvents)
-            painted = time.monotonic()
+        else:
+            gathered["loaded"].append(stored(packed, folder))
     return gathered
 
 

@@ -1,11 +1,13 @@
 """ManifoldVAE for scripts. The panel calls nothing else."""
 
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from slicer.i18n import tr as _
 
+from latent_common.files import writing
 from latent_common.statistics import as_rows
 from LatentImagingLib.Job import OnFinished, OnProgress
 from manifold_vae.exploring.export import as_columns
@@ -17,7 +19,7 @@ from ManifoldVAELib.MapLogic import MapLogic
 from ManifoldVAELib.TrainingLogic import TrainingLogic
 
 
-class Logic(BrainLogic, MapLogic, TrainingLogic):
+class ManifoldVAELogic(BrainLogic, MapLogic, TrainingLogic):
     """`inputs` are volume nodes, files or folders; by default, every scan in the scene.
 
     A `model` is a model node or a file; by default, a demonstration model. A `table` is a node or
@@ -72,7 +74,7 @@ class Logic(BrainLogic, MapLogic, TrainingLogic):
             self._storeMap(reply, self._addTrained(arguments))
             return self._showPrediction(reply["prediction"])
 
-        return self.worker().run("train_and_predict", arguments, intoScene, onFinished, onProgress)
+        return self._runOn("train_and_predict", arguments, intoScene, onFinished, onProgress)
 
     def compare(
         self,
@@ -115,10 +117,16 @@ class Logic(BrainLogic, MapLogic, TrainingLogic):
 
         >>> paths = logic.export(Path(slicer.app.temporaryPath, "figures"))
         """
-        arguments = {"results": Export.results(self.figures), "folder": Path(folder).absolute()}
-        return self.worker().run(
-            "export", arguments, lambda paths: list(map(Path, paths)), onFinished, onProgress
-        )
+
+        def deliver(files: list[str]) -> list[Path]:
+            paths = [Path(folder, Path(file).name) for file in files]
+            for file, path in zip(files, paths, strict=True):
+                with writing(path) as draft:
+                    shutil.copyfile(file, draft)
+            return paths
+
+        arguments = {"results": Export.results(self.figures), "folder": self.worker().outbox}
+        return self.worker().run("export", arguments, deliver, onFinished, onProgress)
 
     def _showPrediction(self, reply: dict[str, Any]) -> Prediction:
         made, figures = Prediction.from_dict(reply), self.figures

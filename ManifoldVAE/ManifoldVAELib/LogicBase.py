@@ -1,6 +1,7 @@
 """What the parts of the Logic share."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 from latent_common.errors import InputError
 from latent_common.tables import Table, read_table
 from LatentImagingLib import Dependencies, Nodes
+from LatentImagingLib.Job import Call, OnFinished, OnProgress, Steps
 from LatentImagingLib.Worker import Worker
 from manifold_vae.scans.slicing import SliceChoice
 from ManifoldVAELib import Inputs, Models
@@ -63,10 +65,25 @@ class LogicBase(ScriptedLoadableModuleLogic):
         Nodes.setColumns(node, table.columns)
         return node
 
-    def _gather(self, inputs: Any, choice: SliceChoice) -> dict[str, list[Any]]:
-        self.worker().prepare()
+    def _gather(self, inputs: Any, choice: SliceChoice) -> Steps:
         inputs = self.scans() if inputs is None else inputs
-        return Inputs.gather(inputs, choice, self.figures.note(LEFT_OUT, []))
+        return Inputs.gather(inputs, choice, self.figures.note(LEFT_OUT, []), self.worker().folder)
+
+    def _runOn(
+        self,
+        task: str,
+        arguments: dict[str, Any],
+        intoScene: Callable[[Any], Any],
+        onFinished: OnFinished,
+        onProgress: OnProgress,
+    ) -> Any:
+        """As the worker's `run`, for a task whose argument `inputs` is still to be gathered."""
+
+        def steps() -> Steps:
+            inputs = yield from arguments["inputs"]
+            return intoScene((yield Call(task, arguments | {"inputs": inputs})))
+
+        return self.worker().runSteps(steps(), onFinished, onProgress)
 
     def _file(self, model: Any) -> Path:
         return Models.MODELS.asFile(model, self.worker().folder)

@@ -74,7 +74,7 @@ class MapLogic(LogicBase):
         >>> codes = logic.embed(model=model).codes
         """
         arguments = self._withModel(inputs, model or DEMONSTRATION_MODELS[DEFAULT_LATENT])
-        return self.worker().run(
+        return self._runOn(
             "embed", arguments, lambda reply: Embedding(**reply), onFinished, onProgress
         )
 
@@ -93,7 +93,7 @@ class MapLogic(LogicBase):
         """
         model = model or DEMONSTRATION_MODELS[DEFAULT_LATENT]
         arguments = self._withModel(inputs, model) | {"seed": seed}
-        return self.worker().run(
+        return self._runOn(
             "make_map", arguments, lambda made: self._storeMap(made, model), onFinished, onProgress
         )
 

@@ -5,7 +5,6 @@ from typing import Any
 import slicer
 
 from LatentImagingLib import Views
-from manifold_vae.scans.slicing import VOLUME
 
 GRID, MAP, SHEET = "LatentGrid", "LatentMap", "LatentSheet"
 SCAN, BRAIN, DIFFERENCE = "LatentScan", "LatentBrain", "LatentDifference"
@@ -70,7 +69,7 @@ def showVolume(view: str, volume: Any, plane: str = "axial") -> None:
         layers = widget.mrmlSliceCompositeNode()
         layers.SetBackgroundVolumeID(volume.GetID() if volume else None)
         layers.SetDoPropagateVolumeSelection(False)  # Loading a scan must not replace the figure.
-        widget.setSliceOrientation("Axial" if plane == VOLUME else plane.capitalize())
+        widget.setSliceOrientation(plane.capitalize())
         widget.fitSliceToBackground()
 
 

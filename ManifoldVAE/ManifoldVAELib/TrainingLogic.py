@@ -90,7 +90,7 @@ class TrainingLogic(LogicBase):
 
         choice = sliceChoice(**where)
         arguments = {"inputs": self._gather(inputs, choice), "choice": choice}
-        return self.worker().run("sheet", arguments, intoScene, onFinished, onProgress)
+        return self._runOn("sheet", arguments, intoScene, onFinished, onProgress)
 
     def leaveOut(self, sources: Iterable[str]) -> None:
         """Keep exactly these of a sheet's sources out of training and maps, from now on.
@@ -133,7 +133,7 @@ class TrainingLogic(LogicBase):
         def intoScene(reply: dict[str, Any]) -> Training:
             return Training(self._addTrained(arguments), **reply)
 
-        return self.worker().run("train", arguments, intoScene, onFinished, plotLoss)
+        return self._runOn("train", arguments, intoScene, onFinished, plotLoss)
 
     def saveModel(self, model: Any, path: str | Path) -> None:
         """Write a model as a `.safetensors` file, replacing any file of that name.
@@ -160,7 +160,7 @@ class TrainingLogic(LogicBase):
         """The arguments of a task that trains."""
         settings = trainingSettings(**settings)
         inputs = self._gather(inputs, settings["choice"])
-        file = self.worker().folder / "trained.safetensors"
+        file = self.worker().outbox / "trained.safetensors"
         return {"inputs": inputs, "settings": settings, "out": file}
 
     def _addTrained(self, arguments: dict[str, Any]) -> Any:

@@ -14,6 +14,7 @@ from manifold_vae.scans.slicing import PLANES, VOLUME
 from ManifoldVAELib.ColorSection import ColorSection
 from ManifoldVAELib.ExploreSection import ExploreSection
 from ManifoldVAELib.LiveSection import LiveSection
+from ManifoldVAELib.Logic import ManifoldVAELogic
 from ManifoldVAELib.MapLogic import Embedding
 from ManifoldVAELib.ModelSection import ModelSection
 from ManifoldVAELib.PlotPicker import PlotPicker
@@ -29,7 +30,9 @@ _CONTROLS = {
 _MOST_REMARKS_SHOWN = 5
 
 
-class Widget(Panel):
+class ManifoldVAEWidget(Panel):
+    logicClass = ManifoldVAELogic
+
     def connectWidgets(self) -> None:
         ui = self.ui
         self._isTraining = False

@@ -176,5 +176,6 @@ def _drawn(mapped: CohortMap, cohort: Cohort) -> Message:
 
 def _placed(model: BrainModel, result: np.ndarray | Morph | Projection) -> Message:
     """With what Slicer needs to show the images the right way round."""
-    place = {"to_lps": model.canvas.index_to_lps(model.choice), "plane": model.choice.plane}
+    plane = "axial" if model.canvas.depth else model.choice.plane
+    place = {"to_lps": model.canvas.index_to_lps(model.choice), "plane": plane}
     return {"result": result, "place": place}

@@ -62,7 +62,7 @@ class Projection:
         }
 
     def __str__(self) -> str:
-        verdict = "is like the cohort."
+        verdict = "is within the cohort's limits."
         if self.is_unlike:
             reason = "the manifold" if self.distance > self.limit else "every subject"
             verdict = f"is UNLIKE the cohort: far from {reason}. Do not trust what follows."
