@@ -14,12 +14,7 @@ _COMMON = Path(__file__).resolve().parent.parent / "Common"
 if _COMMON.is_dir() and str(_COMMON) not in sys.path:
     sys.path.append(str(_COMMON))
 
-from LatentImagingLib.Samples import registerSample  # noqa: E402
-from MammoRiskLib.Hanging import registerLayout  # noqa: E402
-from MammoRiskLib.Logic import Logic  # noqa: E402
-from MammoRiskLib.Widget import Widget  # noqa: E402
-
-SAMPLE = "MammoRiskExam"
+from MammoRiskLib.Registration import SAMPLE, register  # noqa: E402
 
 
 class MammoRisk(ScriptedLoadableModule):
@@ -37,32 +32,33 @@ class MammoRisk(ScriptedLoadableModule):
             "Mammographic Risk Scoring. Sample exam: CBIS-DDSM (Lee et al. 2017), CC BY 3.0, "
             "reduced. The models' cards credit their training data."
         )
-        slicer.app.connect("startupCompleted()", _register)
+        slicer.app.connect("startupCompleted()", register)
 
 
-def _register() -> None:
-    registerLayout()  # Now, so that a saved scene that uses it can be opened.
-    resources = Path(__file__).parent / "Resources"
-    views = ("RCC", "LCC", "RMLO", "LMLO")
-    files = {f"CBIS-DDSM {view}": resources / f"Samples/CBIS-DDSM-{view}.png" for view in views}
-    registerSample(SAMPLE, files, resources / "Icons" / "MammoRisk.png")
+class MammoRiskWidget:
+    """Slicer looks for this name as it starts. The panel's code is imported when it is opened."""
+
+    def __new__(cls, parent: Any = None) -> Any:
+        from MammoRiskLib import Widget
+
+        register()  # A module added to a running Slicer never hears of start-up.
+        return Widget.MammoRiskWidget(parent)
 
 
-class MammoRiskLogic(Logic):
-    pass
+def __getattr__(name: str) -> Any:
+    """`MammoRiskLogic` too is imported at its first use."""
+    if name != "MammoRiskLogic":
+        raise AttributeError(name)
+    from MammoRiskLib.Logic import MammoRiskLogic
 
-
-class MammoRiskWidget(Widget):
-    logicClass = MammoRiskLogic
-
-    def setup(self) -> None:
-        _register()  # A module added to a running Slicer never hears of start-up.
-        Widget.setup(self)
+    return MammoRiskLogic
 
 
 class MammoRiskTest(ScriptedLoadableModuleTest):
     def runTest(self) -> None:
         import SampleData
+
+        from MammoRiskLib.Logic import MammoRiskLogic
 
         slicer.mrmlScene.Clear()
         self.delayDisplay("Scoring the sample exam")

@@ -4,6 +4,7 @@ import importlib
 import importlib.metadata
 import tempfile
 from pathlib import Path
+from subprocess import CalledProcessError
 from typing import Any
 
 import slicer
@@ -17,6 +18,10 @@ _REQUIREMENTS = Path(latent_common.__file__).with_name("requirements.txt")
 _BUNDLED_WITH_SLICER = {"numpy", "scipy", "simpleitk", "pydicom", "pillow", "vtk"}
 
 
+class InstallFailed(InputError):
+    """Slicer has already shown pip's log in a dialog."""
+
+
 def areInstalled() -> bool:
     return slicer.packaging.pip_check(_requirements())
 
@@ -27,6 +32,7 @@ def ensureInstalled() -> None:
     torch = next(requirement for requirement in _requirements() if requirement.name == "torch")
     if not slicer.packaging.pip_check(torch):
         _installTorch(str(torch.specifier))
+    notInstalled = _("The Python packages were not installed: {}")
     # Pinned after torch is in, since on macOS its installer changes numpy's version.
     with tempfile.TemporaryDirectory() as folder:
         pins = Path(folder, "constraints.txt")
@@ -34,12 +40,16 @@ def ensureInstalled() -> None:
         try:
             slicer.packaging.pip_ensure(_requirements(), str(pins), requester="LatentImaging")
         except RuntimeError as error:
-            raise InputError(
-                _("The Python packages were not installed: {}").format(error)
-            ) from error
+            raise InputError(notInstalled.format(error)) from error
+        except CalledProcessError as error:
+            raise InstallFailed(notInstalled.format(_pipFailed())) from error
     importlib.invalidate_caches()
     if not areInstalled():
-        raise InputError(_("The Python packages were not installed. See the error log."))
+        raise InputError(notInstalled.format(_("see the error log.")))
+
+
+def _pipFailed() -> str:
+    return _("pip failed. Check the network and the free disk space.")
 
 
 def _requirements() -> list[Any]:
@@ -60,5 +70,9 @@ def _installTorch(versions: str) -> None:
             _("Install the PyTorch extension from the Extensions Manager, then restart Slicer.")
         ) from error
     logic = PyTorchUtils.PyTorchUtilsLogic()
-    if logic.installTorch(askConfirmation=True, torchVersionRequirement=versions) is None:
+    try:
+        torch = logic.installTorch(askConfirmation=True, torchVersionRequirement=versions)
+    except CalledProcessError as error:
+        raise InputError(_("PyTorch was not installed: {}").format(_pipFailed())) from error
+    if torch is None:
         raise InputError(_("PyTorch was not installed, and this module needs it."))

@@ -1,6 +1,6 @@
 """One piece of work in the worker process."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,23 @@ from latent_common.progress import Progress
 
 class Cancelled(Exception):
     """The job was cancelled, or its scene was closed."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function of the worker's tasks module, and its arguments."""
+
+    task: str
+    arguments: dict[str, Any]
+
+
+class Finishing:
+    """Results are entering the scene. To leave no half of one, Cancel now only hurries them."""
+
+
+Steps = Generator[Call | Progress | Finishing | None, Any, Any]
+"""A job as a generator that returns its result. Slicer handles events at each `yield`, and one
+that yields a `Call` gets the worker's reply."""
 
 
 @dataclass

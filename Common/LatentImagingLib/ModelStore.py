@@ -1,13 +1,16 @@
 """Models in the scene: the file as base64 in a text node, so that it is saved with the scene."""
 
 import base64
+import functools
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import slicer
+from slicer.i18n import tr as _
 
+from latent_common.errors import InputError
 from latent_common.files import writing
 from latent_common.model_card import ModelCard, ModelHeader, read_header
 from LatentImagingLib import Nodes
@@ -22,14 +25,16 @@ class ModelStore:
     """Marks the nodes, and holds the header so that it can be read without decoding the file."""
 
     def add(self, path: Path, name: str) -> Any:
-        header = read_header(path, self.kind)
+        header, contents = read_header(path, self.kind), path.read_bytes()
+        if len(contents) != _wholeSize(contents):
+            raise InputError(_("The model {} is damaged or incomplete.").format(path.name))
         node = Nodes.markAsOutput(slicer.vtkMRMLTextNode())
         node.SetName(Nodes.uniqueName(name))
         # The Data module would show the whole text, megabytes of it, as a tooltip.
         constants = slicer.vtkMRMLSubjectHierarchyConstants
         node.SetAttribute(constants.GetSubjectHierarchyExcludeFromTreeAttributeName(), "1")
         node.SetForceCreateStorageNode(1)
-        node.SetText(base64.b64encode(path.read_bytes()).decode("ascii"))
+        node.SetText(base64.b64encode(contents).decode("ascii"))
         node.SetAttribute(self.attribute, json.dumps(asdict(header)))
         return slicer.mrmlScene.AddNode(node)
 
@@ -39,7 +44,8 @@ class ModelStore:
 
     def header(self, model: Any) -> ModelHeader:
         if isinstance(model, str | Path):
-            return read_header(model, self.kind)
+            status = Path(model).stat() if Path(model).is_file() else None
+            return _fileHeader(model, self.kind, status and (status.st_mtime_ns, status.st_size))
         stored = json.loads(model.GetAttribute(self.attribute))
         return ModelHeader(**{**stored, "card": ModelCard(**stored["card"])})
 
@@ -59,3 +65,16 @@ class ModelStore:
         if not path.exists():
             cls.save(model, path)
         return path
+
+
+@functools.lru_cache(maxsize=8)
+def _fileHeader(path: str | Path, kind: str, version: object) -> ModelHeader:
+    """A panel asks at each update."""
+    return read_header(path, kind)
+
+
+def _wholeSize(contents: bytes) -> int:
+    """What a safetensors file's own header says: 8 bytes of length, the header, the tensors."""
+    start = 8 + int.from_bytes(contents[:8], "little")
+    tensors = json.loads(contents[8:start]).values()
+    return start + max(tensor.get("data_offsets", (0, 0))[1] for tensor in tensors)

@@ -56,8 +56,18 @@ def ijkToRas(volume: Any) -> np.ndarray:
     return slicer.util.arrayFromVTKMatrix(matrix)
 
 
-def addVolume(voxels: np.ndarray, toRas: np.ndarray, name: str) -> Any:
-    return slicer.util.addVolumeFromArray(voxels, toRas, uniqueName(name))
+def addVolume(
+    voxels: np.ndarray, toRas: np.ndarray, name: str, window: Sequence[float] | None = None
+) -> Any:
+    """Without the `window`'s low and high, Slicer makes a histogram, which takes a while."""
+    if window is None:
+        return slicer.util.addVolumeFromArray(voxels, toRas, uniqueName(name))
+    volume = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", uniqueName(name))
+    volume.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(toRas))
+    volume.CreateDefaultDisplayNodes()
+    setWindow(volume, *window)
+    slicer.util.updateVolumeFromArray(volume, voxels)
+    return volume
 
 
 def setWindow(volume: Any, low: float, high: float) -> None:
@@ -65,11 +75,17 @@ def setWindow(volume: Any, low: float, high: float) -> None:
     volume.GetDisplayNode().SetWindowLevelMinMax(low, high)
 
 
+def dicomDatabase() -> Any:
+    """None unless it is open."""
+    database = getattr(slicer, "dicomDatabase", None)
+    return database if database and database.isOpen else None
+
+
 def sourceFiles(volume: Any) -> list[Path]:
     """The files behind a volume, whether it came from the DICOM database or from a file dialog."""
     instances = (volume.GetAttribute(DICOM_INSTANCES) or "").split()
-    database = getattr(slicer, "dicomDatabase", None)
-    if instances and database and database.isOpen and database.fileForInstance(instances[0]):
+    database = dicomDatabase() if instances else None
+    if database and database.fileForInstance(instances[0]):
         names = list(map(database.fileForInstance, instances))
     elif volume.GetAttribute(SOURCE_FILE):
         names = [volume.GetAttribute(SOURCE_FILE)]

@@ -14,6 +14,7 @@ from slicer.util import VTKObservationMixin
 
 from latent_common.errors import InputError
 from latent_common.progress import Progress
+from LatentImagingLib.Dependencies import InstallFailed
 from LatentImagingLib.Job import Cancelled, Job
 from LatentImagingLib.Parameters import Parameters
 
@@ -53,7 +54,7 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):
         self.addObserver(scene, scene.StartCloseEvent, self._onSceneClosing)
         for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
             self.addObserver(scene, event, self.onSceneEvent)
-        self.ui.cancelButton.connect("clicked()", self._cancel)
+        self.ui.cancelButton.connect("clicked()", self._onCancel)
         self.parameters.onChange(self._showJob)
         self.connectWidgets()
         self._followScene()
@@ -92,7 +93,12 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):
             if not isinstance(error, InputError):
                 logging.exception("%s failed", self.moduleName)
             self.ui.statusLabel.text = str(error)
-            slicer.util.errorDisplay(str(error), textFormat=qt.Qt.PlainText)
+            if not isinstance(error, InstallFailed):
+                slicer.util.errorDisplay(str(error), textFormat=qt.Qt.PlainText)
+
+    def _onCancel(self) -> None:
+        self._cancel()
+        self.logic.worker().warmUp()
 
     def _cancel(self) -> None:
         if self.job:

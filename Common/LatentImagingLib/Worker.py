@@ -1,11 +1,10 @@
-"""Slicer's end of the worker process, which is where torch lives."""
+"""Running jobs with the help of the worker process, which is where torch lives."""
 
 import contextlib
 import logging
 import shutil
-import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +13,13 @@ import slicer
 from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
-from latent_common.messages import MARK, STOP_FILE, decode, encode
+from latent_common.messages import STOP_FILE, decode, encode, no_room_in
 from latent_common.progress import Progress
 from LatentImagingLib import Dependencies
-from LatentImagingLib.Job import Cancelled, Job, OnFinished, OnProgress
+from LatentImagingLib.Job import Call, Cancelled, Finishing, Job, OnFinished, OnProgress, Steps
+from LatentImagingLib.WorkerProcess import WorkerProcess
 
-_MAIN = Path(__file__).with_name("WorkerMain.py")
-_LOG_BYTES = 4000
-_START_MS = 10_000
+_TEMPORARY, _OUTBOX = "temporary", "outbox"
 
 
 class Worker:
@@ -29,11 +27,15 @@ class Worker:
 
     def __init__(self, tasksModule: str) -> None:
         self._tasksModule = tasksModule
-        self._process: Any = None
+        self._process: WorkerProcess | None = None
         self._folder: Path | None = None
         self._job: Job | None = None
-        self._intoScene: Callable[[Any], Any] = lambda reply: reply
-        self._unread = self._log = b""
+        self._steps: Any = None
+        self._awaited: object = None
+        """What the job yielded last."""
+        self._timer = qt.QTimer()
+        self._timer.setSingleShot(True)
+        self._timer.connect("timeout()", lambda: self._advance(None))
         scene = slicer.mrmlScene
         scene.AddObserver(scene.StartCloseEvent, lambda caller, event: self.cancel())
         slicer.app.connect("aboutToQuit()", self.shutDown)
@@ -41,20 +43,29 @@ class Worker:
     @property
     def folder(self) -> Path:
         """For files that pass between the processes. Only the user can read it."""
-        if self._folder is None or not self._folder.exists():
-            self._folder = Path(tempfile.mkdtemp("", "LatentImaging-", slicer.app.temporaryPath))
-            self._kill()
+        parent = Path(slicer.app.temporaryPath)
+        try:
+            self._folder = self._folder or Path(tempfile.mkdtemp("", "LatentImaging-", parent))
+            for folder in (self._folder, self._folder / _TEMPORARY):  # Systems clear old ones away.
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise no_room_in(parent) from error
         return self._folder
 
     @property
+    def outbox(self) -> Path:
+        """For a task's files, since it may be killed as it writes. Removed when the job ends."""
+        return self.folder / _OUTBOX
+
+    @property
     def processId(self) -> int | None:
-        return self._process.processId() if self._process else None
+        return self._process.processId if self._process else None
 
     def warmUp(self) -> None:
         """Start the process ahead of the first job, unless that would need an installation."""
         if self._process is None and Dependencies.areInstalled():
-            with contextlib.suppress(RuntimeError):  # The first job will report it.
-                self._start()
+            with contextlib.suppress(RuntimeError, InputError):  # The first job will report it.
+                self._started()
 
     def prepare(self) -> None:
         """Call before gathering a job's inputs: that may need the packages too."""
@@ -72,24 +83,34 @@ class Worker:
         onProgress: OnProgress,
     ) -> Any:
         """Run a task and pass its reply through `intoScene`. With `onFinished`, return the Job."""
-        self.prepare()
-        (self.folder / STOP_FILE).unlink(missing_ok=True)
-        if self._process is None:
-            self._start()
-        request = encode({"task": task, "arguments": arguments}, self.folder)
+
+        def steps() -> Steps:
+            return intoScene((yield Call(task, arguments)))
+
+        return self.runSteps(steps(), onFinished, onProgress)
+
+    def runSteps(self, steps: Steps, onFinished: OnFinished, onProgress: OnProgress) -> Any:
+        """As `run`, for work that would hold Slicer up. An error in the first step is raised."""
 
         def whileRunning(action: Callable[[], None]) -> Callable[[], None]:
             return lambda: None if job.finished else action()
 
+        self.prepare()
         stop = (self.folder / STOP_FILE).touch
         job = Job(whileRunning(self.cancel), whileRunning(stop), onFinished, onProgress)
-        self._job, self._intoScene = job, intoScene
-        self._process.write(qt.QByteArray(request))
+        self._job, self._steps = job, steps
+        try:
+            self._await(job, next(steps))
+        except Exception:
+            self._endJob()
+            raise
         return job if onFinished else job.wait()
 
     def cancel(self) -> None:
-        if self._job:
-            self._kill()
+        job = self._job
+        while self._job is job and self._canHurry():
+            self._advance(None)
+        if self._job is job:
             self._finish(error=Cancelled())
 
     def shutDown(self) -> None:
@@ -97,88 +118,100 @@ class Worker:
         self._kill()
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
+            self._folder = None
 
-    def _start(self) -> None:
-        packages = ("latent_common", self._tasksModule.partition(".")[0])
-        roots = [str(Path(sys.modules[package].__path__[0]).parent) for package in packages]
-        arguments = [str(_MAIN), self._tasksModule, str(self.folder), *roots]
-        process = qt.QProcess()
-        process.start(shutil.which("PythonSlicer") or "PythonSlicer", arguments)
-        if not process.waitForStarted(_START_MS):
-            raise RuntimeError(_("PythonSlicer did not start: {}").format(process.errorString()))
-        self._process, self._unread, self._log = process, b"", b""
-        for signal, slot in self._connections():
-            process.connect(signal, slot)
+    def _canHurry(self) -> bool:
+        isFinishing = isinstance(self._awaited, Finishing) and not self._steps.gi_running
+        return isFinishing and not slicer.mrmlScene.IsClosing()
 
-    def _connections(self) -> list[tuple[str, Callable[[], None]]]:
-        return [
-            ("readyReadStandardOutput()", self._onOutput),
-            ("readyReadStandardError()", self._onLog),
-            ("finished(int,QProcess::ExitStatus)", self._onDied),
-        ]
-
-    def _kill(self) -> None:
-        """End the whole tree: PythonSlicer is only a launcher for the real interpreter."""
-        if self._process is None:
-            return
-        import psutil
-
-        process, self._process = self._process, None
-        for signal, slot in self._connections():
-            process.disconnect(signal, slot)
-        if launcher := process.processId():
-            with contextlib.suppress(psutil.NoSuchProcess):
-                for child in psutil.Process(launcher).children(recursive=True):
-                    child.kill()
-            process.kill()
-            process.waitForFinished(_START_MS)
-        process.closeWriteChannel()
-        # We may be inside one of its signals, so it must outlive this call.
-        self._ended = process
-        for leftover in self.folder.glob("*.npy"):
-            with contextlib.suppress(OSError):
-                leftover.unlink()
-
-    def _onLog(self) -> None:
-        self._log = (self._log + self._process.readAllStandardError().data())[-_LOG_BYTES:]
-
-    def _onOutput(self) -> None:
-        process = self._process
-        *lines, self._unread = (self._unread + process.readAllStandardOutput().data()).split(b"\n")
-        for line in lines:
-            # A callback may have cancelled the job, and then the remaining lines are stale.
-            if self._job and self._process is process and line.startswith(MARK):
-                self._onMessage(self._job, line)
-
-    def _onMessage(self, job: Job, line: bytes) -> None:
-        try:
-            message = decode(line, self.folder)
-            if "error" in message:
-                raise (InputError if message["is_input_error"] else RuntimeError)(message["error"])
-            if "progress" in message:
-                if job.onProgress:
-                    job.onProgress(Progress(**message["progress"]))
-                return
-            result = self._intoScene(message["result"])
-        except InputError as error:
-            self._finish(error=error)
-        except Exception as error:  # A caller that waits must hear of every failure.
-            logging.exception("Worker log: %s", self._log.decode(errors="replace"))
-            self._kill()
-            self._finish(error=error)
+    def _await(self, job: Job, step: object) -> None:
+        if isinstance(step, Call):
+            request = encode({"task": step.task, "arguments": step.arguments}, self.folder)
+            self._started().send(request)
         else:
-            self._finish(result)
+            self._timer.start(0)
+        self._awaited = step
+        if isinstance(step, Progress) and job.onProgress:
+            job.onProgress(step)
+
+    def _advance(self, reply: Any) -> None:
+        job, self._awaited = self._job, None
+        if job is None:
+            return
+        with self._failing(job):
+            try:
+                step = self._steps.send(reply)
+            except StopIteration as end:
+                step = end
+            if self._job is job and not isinstance(step, StopIteration):
+                self._await(job, step)
+        if self._job is job and isinstance(step, StopIteration):
+            self._finish(step.value)
+
+    def _onMessage(self, line: bytes) -> None:
+        if (job := self._job) is None:
+            return
+        with self._failing(job):
+            message = decode(line, self.folder)
+            if "error" in message and message["is_input_error"]:
+                self._awaited = None  # The process is sound, and can stay.
+                raise InputError(message["error"])
+            if "error" in message:
+                raise RuntimeError(message["error"])
+            if "progress" in message and job.onProgress:
+                job.onProgress(Progress(**message["progress"]))
+        if self._job is job and "result" in message:
+            self._advance(message["result"])
+
+    @contextlib.contextmanager
+    def _failing(self, job: Job) -> Iterator[None]:
+        """A caller that waits must hear of every failure."""
+        try:
+            yield
+        except Exception as error:
+            if self._process and not isinstance(error, InputError):
+                logging.exception("Worker log: %s", self._process.log())
+            if self._job is job:
+                self._finish(error=error)
 
     def _onDied(self) -> None:
-        self._onLog()
-        logging.warning("The worker ended. Its log: %s", self._log.decode(errors="replace"))
+        logging.warning("The worker ended. Its log: %s", self._process and self._process.log())
         self._kill()
-        reason = _(
-            "The computation ended unexpectedly; memory may have run out. See the error log."
+        if isinstance(self._awaited, Call):
+            text = _(
+                "The computation ended unexpectedly; memory may have run out. See the error log."
+            )
+            self._finish(error=RuntimeError(text))
+
+    def _started(self) -> WorkerProcess:
+        self._process = self._process or WorkerProcess(
+            self._tasksModule, self.folder, self._onMessage, self._onDied
         )
-        self._finish(error=RuntimeError(reason))
+        return self._process
+
+    def _kill(self) -> None:
+        if self._process:
+            # We may be inside one of its signals, so it must outlive this call.
+            self._ended, self._process = self._process, None
+            self._ended.kill()
+            self._remove(_TEMPORARY)
 
     def _finish(self, result: Any = None, error: Exception | None = None) -> None:
-        job, self._job = self._job, None
-        if job:
+        if job := self._job:
+            self._endJob()
             job.finish(result, error)
+
+    def _endJob(self) -> None:
+        if isinstance(self._awaited, Call):
+            self._kill()
+        if not self._steps.gi_running:
+            self._steps.close()
+        self._job = self._steps = self._awaited = None
+        self._timer.stop()
+        self._remove(STOP_FILE, _OUTBOX, "*.npy")
+
+    def _remove(self, *patterns: str) -> None:
+        for pattern in patterns:
+            for path in self._folder.glob(pattern) if self._folder else ():
+                with contextlib.suppress(OSError):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from latent_common.errors import InputError
+
 # Launchers and libraries print too; only lines that start with this are messages.
 MARK = b"@latent-imaging "
 STOP_FILE = "stop"
@@ -19,7 +21,10 @@ def encode(message: dict[str, Any], folder: Path) -> bytes:
     def as_json(value: object) -> object:
         if isinstance(value, np.ndarray):
             name = f"{uuid.uuid4().hex}.npy"
-            np.save(folder / name, value, allow_pickle=False)
+            try:
+                np.save(folder / name, value, allow_pickle=False)
+            except OSError as error:
+                raise no_room_in(folder.parent) from error
             return {"$array": name}
         if isinstance(value, np.generic):
             return value.item()
@@ -32,13 +37,22 @@ def encode(message: dict[str, Any], folder: Path) -> bytes:
     return MARK + json.dumps(message, default=as_json).encode("ascii") + b"\n"
 
 
+def stored(part: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Part of a message with its arrays written already, so that a large one can go in steps."""
+    return json.loads(encode(part, folder).removeprefix(MARK))
+
+
+def no_room_in(folder: Path) -> InputError:
+    return InputError(f"The temporary folder {folder} is full, or cannot be written to.")
+
+
 def decode(line: bytes, folder: Path) -> dict[str, Any]:
     """Each array's file is deleted once read: it holds a patient's image."""
 
-    def from_json(stored: dict[str, Any]) -> object:
-        if "$array" not in stored:
-            return stored
-        path = folder / stored["$array"]
+    def from_json(part: dict[str, Any]) -> object:
+        if "$array" not in part:
+            return part
+        path = folder / part["$array"]
         array = np.load(path, allow_pickle=False)
         path.unlink()
         return array

@@ -2,23 +2,26 @@
 
 import functools
 import uuid
-from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from slicer.i18n import tr as _
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
-from latent_common.errors import InputError
+from latent_common.errors import InputError, naming
+from latent_common.messages import stored
+from latent_common.progress import Progress
 from LatentImagingLib import Nodes
-from LatentImagingLib.Job import OnFinished, OnProgress
+from LatentImagingLib.Job import Call, Finishing, OnFinished, OnProgress, Steps
 from LatentImagingLib.Worker import Worker
 from mammo_risk.exam import Exam, prior_of
-from MammoRiskLib import Hanging, Inputs, Models, Results
+from MammoRiskLib import Database, Hanging, Inputs, Models, Results
 from MammoRiskLib.HeatMaps import HEAT_MAPS
 from MammoRiskLib.Result import Result, addResult
 
 _TABLE = "Results"
+_MOST_IMAGES = 64
 
 
 @dataclass(frozen=True)
@@ -57,18 +60,20 @@ class AnalysisLogic(ScriptedLoadableModuleLogic):
         >>> result = logic.analyze(getNode("CBIS-DDSM LMLO"))
         >>> result.scores.pmd_percent, result.segmentation
         """
-        images = Inputs.expanded(image)
 
-        def intoScene(replies: list[dict[str, Any]]) -> Result:
-            if len(replies) > 1:
+        def steps() -> Steps:
+            inputs = yield from _listed(Inputs.expanded(image))
+            if len(inputs) > 1:
                 raise InputError(_("These are several images. Use analyzeExam."))
-            result = _takeIn(images[0], None, replies[0])
+            reply = yield Call("analyze_image", {"image": Inputs.request(inputs[0]), **settings})
+            result = yield from _takeIn(inputs[0], None, reply)
+            yield Finishing()
             self._tidy()
             self.show(result.volume)
             return result
 
-        settings = spacingMm, densityModel, textureModel
-        return self._run(images, *settings, intoScene, onFinished, onProgress)
+        settings = self._settings(spacingMm, densityModel, textureModel)
+        return self.worker().runSteps(steps(), onFinished, onProgress)
 
     def analyzeExam(
         self,
@@ -80,40 +85,24 @@ class AnalysisLogic(ScriptedLoadableModuleLogic):
         onFinished: OnFinished = None,
         onProgress: OnProgress = None,
     ) -> Any:
-        """Analyze and hang volumes, files, a folder, or a subject hierarchy item such as a study.
+        """Analyze and hang volumes, files, a folder, a database study or a subject hierarchy item.
 
         Returns `exam`, all `exams` if the images are of several, and the `refused` images.
 
         >>> exam = logic.analyzeExam(logic.images()).exam
         >>> exam.woman.pmd_percent, exam.breasts["L"].pmd_percent, exam.asymmetry_points
         """
-        inputs: list[tuple[Any, Any]] = []
-        for image in Inputs.expanded(images):
-            stacked = Inputs.stackedFiles(image)
-            inputs += [(file, image) for file in stacked] or [(image, None)]
+        settings = self._settings(spacingMm, densityModel, textureModel)
+        return self.worker().runSteps(self._examSteps(images, settings), onFinished, onProgress)
 
-        def intoScene(replies: list[dict[str, Any]]) -> Analyzed:
-            results, refused = [], []
-            for reply in replies:
-                image, stack = inputs[reply["index"]]
-                try:
-                    results.append(_takeIn(image, stack, reply))
-                except InputError as error:
-                    refused.append(f"{reply['name']}: {error}")
-            if not results:
-                raise InputError("\n".join(refused))
-            _markAsOneExam(results)
-            self._tidy()
-            exams = [e for e in self.exams() if set(results) & set(Results.resultsIn(e))]
-            analyzed = Analyzed(exams, refused)
-            shown = [*analyzed.exam.counted.values(), *analyzed.exam.views][0]
-            self.show(shown.key.volume)
-            return analyzed
+    def databaseStudies(self, search: str = "") -> list[Database.Study]:
+        """The DICOM database's mammography studies, for `analyzeExam`, by patient name or id.
 
-        settings = spacingMm, densityModel, textureModel
-        return self._run(
-            [image for image, _stack in inputs], *settings, intoScene, onFinished, onProgress
-        )
+        Of more than 100 patients, those imported last are listed.
+
+        >>> [logic.analyzeExam(study) for study in logic.databaseStudies("Doe")]
+        """
+        return Database.studies(search)
 
     def images(self) -> list[Any]:
         """The scene's volumes that can be analyzed: no label maps, and no heat maps.
@@ -176,30 +165,56 @@ class AnalysisLogic(ScriptedLoadableModuleLogic):
             Hanging.showAlone(volume)
         Hanging.showOverlays(heatMap)
 
-    def _run(
-        self,
-        images: list[Any],
-        spacingMm: float | None,
-        densityModel: Any,
-        textureModel: Any,
-        intoScene: Callable[[Any], Any],
-        onFinished: OnFinished,
-        onProgress: OnProgress,
-    ) -> Any:
-        if not images:
-            raise InputError(_("Choose a mammogram first."))
-        arguments = {
-            "images": list(map(Inputs.request, images)),
-            "spacing_mm": spacingMm,
-            **self._modelFiles(densityModel, textureModel),
-        }
-        return self.worker().run("analyze_images", arguments, intoScene, onFinished, onProgress)
+    def _examSteps(self, images: Any, settings: dict[str, Any]) -> Steps:
+        inputs: list[tuple[Any, Any]] = []
+        for image in (yield from _listed(Inputs.expanded(images))):
+            inputs += [(file, image) for file in Inputs.stackedFiles(image)] or [(image, None)]
+        if len(inputs) > _MOST_IMAGES:
+            text = _("These are {} images, too many for an exam. Score a cohort.")
+            raise InputError(text.format(len(inputs)))
+        replies = []
+        for index, (image, _stack) in enumerate(inputs):
+            yield Progress(_("Analyzing"), index / len(inputs))
+            try:
+                request = Inputs.request(image)
+            except InputError as error:
+                replies.append({"refused": str(error)})
+            else:
+                replies.append((yield Call("analyze_image", {"image": request, **settings})))
 
-    def _modelFiles(self, densityModel: Any, textureModel: Any) -> dict[str, Any]:
+        results, refused = [], []
+        for (image, stack), reply in zip(inputs, replies, strict=True):
+            try:
+                with naming(image if isinstance(image, Path) else image.GetName()):
+                    results.append((yield from _takeIn(image, stack, reply)))
+            except InputError as error:
+                refused.append(str(error))
+            _markAsOneExam(results)
+            yield Finishing()
+        exams = [exam for exam in self.exams() if set(results) & set(Results.resultsIn(exam))]
+        if not exams:
+            raise InputError("\n".join(refused) or str(Inputs.gone()))
+        self._tidy()
+        analyzed = Analyzed(exams, refused)
+        self.show([*analyzed.exam.counted.values(), *analyzed.exam.views][0].key.volume)
+        return analyzed
+
+    def _settings(
+        self, spacingMm: float | None, densityModel: Any, textureModel: Any
+    ) -> dict[str, Any]:
         return {
+            "spacing_mm": spacingMm,
             "density_model": Models.DENSITY.fileOrBundled(densityModel, self.worker().folder),
             "texture_model": Models.TEXTURE.fileOrBundled(textureModel, self.worker().folder),
         }
+
+    def _viewRequests(self, results: list[Result]) -> Steps:
+        """A view at a step, since each is tens of megabytes."""
+        views = []
+        for result in results:
+            yield None
+            views.append(stored(Inputs.viewRequest(result), self.worker().folder))
+        return views
 
     def _tidy(self) -> None:
         """Bring what derives from the masks up to date: the fatty segments, and the table."""
@@ -215,10 +230,28 @@ class AnalysisLogic(ScriptedLoadableModuleLogic):
             Nodes.setColumns(table, Results.columns())
 
 
-def _takeIn(image: Any, stack: Any, reply: dict[str, Any]) -> Result:
+def _listed(images: list[Any]) -> Steps:
+    """With the files of a folder in its place."""
+    if not images:
+        raise InputError(_("Choose a mammogram first."))
+    found: list[Any] = []
+    for image in images:
+        if isinstance(image, Path) and image.is_dir():
+            found += map(Path, (yield Call("find_images", {"folder": image})))
+        else:
+            found.append(image)
+    if not found:
+        raise InputError(_("No image files were found."))
+    return list(dict.fromkeys(found))
+
+
+def _takeIn(image: Any, stack: Any, reply: dict[str, Any]) -> Steps:
     if "refused" in reply:
         raise InputError(reply["refused"])
-    volume = Inputs.volumeFor(image, reply, stack)
+    if isinstance(image, Path):
+        image = Inputs.load(reply, stack)
+        yield Finishing()
+    volume = Inputs.stillAsAnalyzed(image, reply)
     if result := Results.resultOf(volume):
         result.update(reply)
     return result or addResult(volume, reply)
@@ -226,7 +259,7 @@ def _takeIn(image: Any, stack: Any, reply: dict[str, Any]) -> Result:
 
 def _markAsOneExam(results: list[Result]) -> None:
     """Without tags, a position that comes twice suggests several women, so names then decide."""
-    untagged = [result for result in results if not result.automatic.origin.patient]
+    untagged = [each for each in results if each.volume and not each.automatic.origin.patient]
     repeats = len({result.automatic.origin.position for result in untagged}) < len(untagged)
     batch = uuid.uuid4().hex
     for result in untagged:

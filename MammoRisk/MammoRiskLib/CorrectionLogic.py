@@ -33,14 +33,15 @@ class CorrectionLogic(AnalysisLogic):
         >>> logic.edit(result, outline=True)
         """
         result.followVolume()
-        Hanging.showAlone(result.volume)
         slicer.util.selectModule("SegmentEditor")
         editor = slicer.util.getModuleWidget("SegmentEditor").editor
         editor.setSegmentationNode(result.outline if outline else result.segmentation)
         editor.setSourceVolumeNode(result.volume)
         editor.setCurrentSegmentID(OUTLINE.id if outline else DENSE.id)
-        editor.setActiveEffectByName("Paint")
+        # Only now: when first opened, the editor shows the image of the scene's first segmentation.
+        Hanging.showAlone(result.volume)
         Hanging.showOverlays()
+        editor.setActiveEffectByName("Paint")
 
     def reset(self, result: Result) -> None:
         """Discard the reader's threshold and edits. Nothing else does.

@@ -9,12 +9,18 @@ from slicer.i18n import tr as _
 from MammoRiskLib import Results
 
 _SETTLE_MS = 150
+_EDITS = (
+    slicer.vtkSegmentation.SourceRepresentationModified,
+    slicer.vtkSegmentation.SegmentModified,
+    slicer.vtkSegmentation.SegmentRemoved,
+    "ModifiedEvent",
+)
 
 
 class CorrectionSection:
     def __init__(self, panel: Any) -> None:
         self._panel, self._ui = panel, panel.ui
-        self._watched: list[Any] = []
+        self._watched: dict[Any, list[int]] = {}
         self._isEditing = False
         # One stroke modifies a segmentation several times, and must not be disturbed meanwhile.
         self._timer = qt.QTimer()
@@ -31,18 +37,8 @@ class CorrectionSection:
     def watchResults(self) -> None:
         results = Results.allResults()
         nodes = [node for each in results for node in (each.segmentation, each.outline) if node]
-        if nodes != self._watched:
-            self._watched = nodes
-            self._panel.removeObservers(self._onEdited)
-            events = slicer.vtkSegmentation
-            for node in nodes:
-                for event in (
-                    events.SourceRepresentationModified,
-                    events.SegmentModified,
-                    events.SegmentRemoved,
-                    "ModifiedEvent",
-                ):
-                    self._panel.addObserver(node, event, self._onEdited)
+        if nodes != list(self._watched):
+            self._watch(nodes)
             self._timer.start(_SETTLE_MS)
 
     def onEnter(self) -> None:
@@ -54,6 +50,16 @@ class CorrectionSection:
 
     def cleanup(self) -> None:
         self._timer.stop()
+        self._watch([])
+
+    def _watch(self, nodes: list[Any]) -> None:
+        """Not through the panel: Slicer's mixin keeps a node for good, with all its voxels."""
+        for node, tags in self._watched.items():
+            for tag in tags:
+                node.RemoveObserver(tag)
+        self._watched = {
+            node: [node.AddObserver(event, self._onEdited) for event in _EDITS] for node in nodes
+        }
 
     def _onEdited(self, caller: Any, event: Any) -> None:
         self._timer.start(_SETTLE_MS)

@@ -1,5 +1,7 @@
 """The console's part that writes results out: reports, DICOM, and cohort tables."""
 
+import contextlib
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,7 +10,8 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
-from LatentImagingLib.Job import OnFinished, OnProgress
+from latent_common.files import DRAFT_PREFIX, writing
+from LatentImagingLib.Job import Call, OnFinished, OnProgress, Steps
 from mammo_risk.exam import Exam
 from MammoRiskLib import Inputs, Results
 from MammoRiskLib.AnalysisLogic import AnalysisLogic
@@ -31,14 +34,20 @@ class ExportLogic(AnalysisLogic):
         path, results = Path(path).absolute(), Results.resultsIn(exam)
         earlier = Results.resultsIn(prior) if prior else []
         cards = {str(card): card for result in results for card in result.cards}
-        arguments = {
-            "path": path,
-            "views": list(map(Inputs.viewRequest, results)),
-            "prior": [Inputs.viewRequest(result, withImage=False) for result in earlier],
-            "cards": list(cards.values()),
-            "title": Inputs.examTitle(exam),
-        }
-        return self.worker().run("report", arguments, lambda reply: path, onFinished, onProgress)
+
+        def steps() -> Steps:
+            arguments = {
+                "path": (draft := self.worker().outbox / "report.html"),
+                "views": (yield from self._viewRequests(results)),
+                "prior": [Inputs.viewRequest(result, withImage=False) for result in earlier],
+                "cards": list(cards.values()),
+                "title": Inputs.examTitle(exam),
+            }
+            yield Call("report", arguments)
+            _deliver({draft: path})
+            return path
+
+        return self.worker().runSteps(steps(), onFinished, onProgress)
 
     def exportDicom(
         self,
@@ -54,11 +63,14 @@ class ExportLogic(AnalysisLogic):
 
         >>> logic.exportDicom(logic.analyzeExam("dicom-study").exam, "for-the-archive")
         """
-        views = list(map(Inputs.viewRequest, Results.resultsIn(exam)))
-        arguments = {"folder": Path(folder).absolute(), "views": views}
-        return self.worker().run(
-            "export", arguments, lambda files: list(map(Path, files)), onFinished, onProgress
-        )
+        folder = Path(folder).absolute()
+
+        def steps() -> Steps:
+            views = yield from self._viewRequests(Results.resultsIn(exam))
+            drafts = yield Call("export", {"folder": self.worker().outbox, "views": views})
+            return _deliver({draft: folder / draft.name for draft in map(Path, drafts)})
+
+        return self.worker().runSteps(steps(), onFinished, onProgress)
 
     def scoreCohort(
         self,
@@ -85,12 +97,26 @@ class ExportLogic(AnalysisLogic):
             "inputs": Inputs.expanded(inputs),
             "out": Path(out).absolute(),
             "folder_per_woman": folderPerWoman,
-            "spacing_mm": spacingMm,
-            **self._modelFiles(densityModel, textureModel),
+            **self._settings(spacingMm, densityModel, textureModel),
         }
 
-        def summary(reply: dict[str, Any]) -> SimpleNamespace:
+        def steps() -> Steps:
+            try:
+                reply = yield Call("score_cohort", arguments)
+            except GeneratorExit:  # The worker was killed, perhaps as it wrote.
+                for depth in ("", "*/"):
+                    for draft in arguments["out"].glob(f"{depth}{DRAFT_PREFIX}*"):
+                        shutil.rmtree(draft, ignore_errors=True)
+                raise
             paths = {name: Path(reply[name]) for name in ("scores", "women", "review")}
             return SimpleNamespace(**reply | paths)
 
-        return self.worker().run("score_cohort", arguments, summary, onFinished, onProgress)
+        return self.worker().runSteps(steps(), onFinished, onProgress)
+
+
+def _deliver(destinations: dict[Path, Path]) -> list[Path]:
+    """Copy files out of the worker's folder. None appears until all are written."""
+    with contextlib.ExitStack() as stack:
+        for file, destination in destinations.items():
+            shutil.copyfile(file, stack.enter_context(writing(destination)))
+    return list(destinations.values())

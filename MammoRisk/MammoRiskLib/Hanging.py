@@ -11,19 +11,12 @@ import vtk
 from LatentImagingLib import Nodes, Views
 from mammo_risk.exam import Exam
 from MammoRiskLib import HeatMaps, Results, Segments
+from MammoRiskLib.Registration import EXAM_VIEWS, LAYOUT, registerLayout
 from MammoRiskLib.Result import Result
 
-LAYOUT = 7130
 VIEW = "Red"
-# As radiologists hang them: facing the woman, so her right breast is on the left.
-EXAM_VIEWS = {position: f"Mammo{position}" for position in ("RCC", "LCC", "RMLO", "LMLO")}
 _MARGIN = 1.04
 _FRAME = "MammoRisk.Frame"
-
-
-def registerLayout() -> None:
-    views = "".join(Views.sliceViewItem(name, label) for label, name in EXAM_VIEWS.items())
-    Views.registerLayout(LAYOUT, f'<layout type="horizontal">{views}</layout>')
 
 
 def isHanging() -> bool:
@@ -57,12 +50,14 @@ def showExam(exam: Exam, chosen: Result) -> None:
     Views.setLayout(LAYOUT)
     Views.showVolume(VIEW, chosen.volume)
     frames = {at: _frame(result, facesRight=at[0] == "L") for at, result in hung.items()}
-    size = np.max([size for _, size in frames.values()], axis=0) * _MARGIN  # One scale for all.
+    scales = {at: _magnification(result) for at, result in hung.items()}
+    sizeMm = np.max([frames[at][1] / scales[at] for at in hung], axis=0)  # One scale for all.
     for at, name in EXAM_VIEWS.items():
         layers, view = Views.layersOf(name), _sliceNode(name)
         layers.SetBackgroundVolumeID(hung[at].volume.GetID() if at in hung else None)
         layers.SetLabelVolumeID(None)
         if at in hung:
+            size = sizeMm * scales[at] * _MARGIN
             view.SetAttribute(_FRAME, " ".join(map(str, [*size, *frames[at][0].flat])))
             _Fitter.of(view).fit()
 
@@ -120,6 +115,14 @@ def _frame(result: Result, facesRight: bool) -> tuple[np.ndarray, np.ndarray]:
     sizeMm = (last - first) * np.linalg.norm(toRas[:3, :3], axis=0)
     frame = _sliceToRas(right, -toRas[:3, along], toRas[:3] @ [*middle, 1])
     return frame, sizeMm[[outwards, along]]
+
+
+def _magnification(result: Result) -> float:
+    """Of the volume over life size. Slicer's reader gives many mammograms pixels of 1 mm."""
+    if (trueMm := result.automatic.spacing_mm) is None:
+        return 1.0
+    shownMm = np.take(result.volume.GetSpacing(), HeatMaps.planeAxes(result.volume))
+    return float(np.sqrt(shownMm.prod() / np.prod(trueMm)))
 
 
 def _ijkToWorld(volume: Any) -> np.ndarray:

@@ -63,8 +63,7 @@ def place(node: Any, volume: Any) -> None:
 
 
 def _add(values: np.ndarray, name: str, kind: str) -> Any:
-    node = Nodes.markAsOutput(Nodes.addVolume(values, np.eye(4), name))
-    Nodes.setWindow(node, *_WINDOWS[kind])
+    node = Nodes.markAsOutput(Nodes.addVolume(values, np.eye(4), name, _WINDOWS[kind]))
     display = node.GetDisplayNode()
     display.SetAndObserveColorNodeID(_heatColors().GetID())
     display.SetInterpolate(False)  # Blending with the -1 outside would draw a false rim.

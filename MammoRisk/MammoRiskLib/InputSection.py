@@ -21,7 +21,7 @@ class InputSection:
         ui = panel.ui
         ui.studyComboBox.connect("currentIndexChanged(int)", self._onStudy)
         ui.imageList.connect("itemChanged(QListWidgetItem*)", self._onTick)
-        ui.analyzeButton.connect("clicked()", lambda: self._analyze(self.ticked()))
+        ui.analyzeButton.connect("clicked()", lambda: self._analyze(self._chosen()))
         ui.openButton.connect("clicked()", self._open)
         panel.parameters.onChange(self._show)
 
@@ -36,10 +36,14 @@ class InputSection:
     def forgetTicks(self) -> None:
         self._parameters.set(_HAS_TICKS, False)
 
+    def _chosen(self) -> Any:
+        return self._panel.database.chosen() or self.ticked()
+
     def _onStudy(self, index: int) -> None:
         if self._parameters.editable and index >= 0:
             volume = self._studies[index][1][0]
             self.forgetTicks()
+            self._panel.database.forgetChoice()
             self._panel.choose(volume)
 
     def _onTick(self) -> None:
@@ -65,8 +69,10 @@ class InputSection:
     def _onAnalyzed(self, analyzed: Analyzed) -> None:
         exam, panel = analyzed.exam, self._panel
         volumes = [view.key.volume for view in (*exam.counted.values(), *exam.views)]
+        chosen = panel.volume if panel.volume in volumes else volumes[0]
         self.forgetTicks()
-        panel.choose(panel.volume if panel.volume in volumes else volumes[0])
+        panel.database.forgetChoice()
+        panel.choose(chosen, fit=chosen is not volumes[0])  # The logic has hung that one.
         notes = [_("Refused {}").format(reason) for reason in analyzed.refused]
         if len(analyzed.exams) > 1:
             note = _("These are {} exams, which are kept apart. Choose each under Exam.")
@@ -100,5 +106,6 @@ class InputSection:
             state = qt.Qt.Checked if volume in ticked else qt.Qt.Unchecked
             ui.imageList.item(row).setCheckState(state)
         ui.imageList.visible = len(listed) > 1
-        ui.analyzeButton.enabled = bool(ticked) and self._panel.job is None
+        ui.imageList.enabled = self._panel.database.chosen() is None
+        ui.analyzeButton.enabled = bool(self._chosen()) and self._panel.job is None
         ui.openButton.enabled = self._panel.job is None

@@ -11,9 +11,10 @@ from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
 from LatentImagingLib import Nodes
-from mammo_risk.corrections import packed
+from mammo_risk.corrections import label_counts
 from mammo_risk.exam import Exam
 from MammoRiskLib import Results
+from MammoRiskLib.Database import Study
 from MammoRiskLib.Result import Result
 
 # More slices than this are a scan or a tomosynthesis, not the views of one series.
@@ -30,7 +31,11 @@ def scans() -> list[Any]:
 
 
 def expanded(images: Any) -> list[Any]:
-    """Volumes and paths, from one or several of them or of subject hierarchy items."""
+    """Volumes and paths, from one or several of them, of studies or of subject hierarchy items."""
+    if isinstance(images, Study):  # What is in the scene already may have been corrected.
+        sources = ((Nodes.sourceFiles(volume), volume) for volume in scans())
+        loaded = {files[0]: volume for files, volume in sources if len(files) == 1}
+        return [loaded.get(file, file) for file in images.files()]
     if isinstance(images, int):
         return [volume for volume in scans() if images in _ancestors(volume)]
     if isinstance(images, str | Path):
@@ -54,6 +59,8 @@ def request(image: Any) -> dict[str, Any]:
     """The arguments of `mammo_risk.loaded.Loaded`."""
     if isinstance(image, Path):
         return {"name": image.name, "file": image}
+    if not slicer.mrmlScene.IsNodePresent(image):
+        raise gone()
     voxels, result = Nodes.scanVoxels(image), Results.resultOf(image)
     message = {"name": image.GetName(), "file": Nodes.sourceFile(image)}
     if min(voxels.shape[:3]) > 1:  # It will be refused, and a tomosynthesis is a gigabyte.
@@ -64,6 +71,8 @@ def request(image: Any) -> dict[str, Any]:
 
 def viewRequest(result: Result, withImage: bool = True) -> dict[str, Any]:
     """What `mammo_risk.tasks` calls a view."""
+    if Results.resultOf(result.volume) != result:
+        raise gone()
     view = result.view()
     message: dict[str, Any] = {
         "scores": view.scores,
@@ -72,39 +81,38 @@ def viewRequest(result: Result, withImage: bool = True) -> dict[str, Any]:
         "model": result.cards[0].title if result.cards else "",
     }
     if withImage:
-        message |= {"image": request(result.volume), "labels": packed(result.labels())}
+        message |= {"image": request(result.volume), "labels": result.packedLabels()}
     return message
 
 
-def subjectOf(result: Result) -> str:
-    """The woman, for splitting by her. Without tags, namesakes of her exam are taken to be her."""
-    exam = Results.examOf(result, Results.allExams())
-    return result.automatic.origin.patient or str(
-        likelyExam((exam.views[0].key if exam else result).volume)
-    )
+def subjectsOf(results: list[Result]) -> list[str]:
+    """The women, for splitting by them. Without tags, namesakes of her exam are taken to be her."""
+    firsts = {view.key: exam.views[0].key for exam in Results.allExams() for view in exam.views}
+    return [
+        result.automatic.origin.patient or str(likelyExam(firsts.get(result, result).volume))
+        for result in results
+    ]
 
 
-def volumeFor(image: Any, reply: dict[str, Any], stack: Any = None) -> Any:
-    """The volume that a reply is about. A file is loaded, unless it has been before."""
-    if not isinstance(image, Path):
-        voxels = image.GetImageData() if slicer.mrmlScene.IsNodePresent(image) else None
-        if voxels is None or voxels.GetNumberOfPoints() != reply["pixel_count"]:
-            raise InputError(_("The mammogram was deleted or replaced while it was analyzed."))
-        _rememberDicom(image, reply)
-        return image
+def stillAsAnalyzed(volume: Any, reply: dict[str, Any]) -> Any:
+    voxels = volume.GetImageData() if slicer.mrmlScene.IsNodePresent(volume) else None
+    if voxels is None or voxels.GetNumberOfPoints() != label_counts(reply["automatic"]).sum():
+        raise gone()
+    _rememberDicom(volume, reply)
+    return volume
+
+
+def load(reply: dict[str, Any], stack: Any) -> Any:
+    """The volume of the file that a reply is about. None is loaded twice."""
     for volume in scans():
         isSame = volume.GetAttribute(Nodes.SOURCE_FILE) == reply["file"] or (
             stack and volume.GetNodeReference(_STACK) is stack
         )
         if isSame and np.array_equal(slicer.util.arrayFromVolume(volume), reply["voxels"]):
             return volume
-    name = Path(Path(reply["file"]).name.removesuffix(".gz")).stem
-    if stack:
-        origin = reply["scores"]["origin"]
-        name = f"{stack.GetName()} {origin['side']}{origin['view']}"
-    volume = Nodes.addVolume(reply["voxels"], Nodes.LPS_TO_RAS @ reply["index_to_lps"], name)
+    toRas = Nodes.LPS_TO_RAS @ reply["index_to_lps"]
+    volume = Nodes.addVolume(reply.pop("voxels"), toRas, _nameFor(reply, stack), reply["window"])
     volume.SetAttribute(Nodes.SOURCE_FILE, reply["file"])
-    _rememberDicom(volume, reply)
     if stack and slicer.mrmlScene.IsNodePresent(stack):
         volume.SetNodeReferenceID(_STACK, stack.GetID())
         tree = slicer.mrmlScene.GetSubjectHierarchyNode()
@@ -151,6 +159,23 @@ def examTitle(exam: Exam) -> str:
     volume = exam.views[0].key.volume
     tagged = ", ".join(filter(None, (exam.patient_id, exam.date)))
     return tagged or namesake(volume) or volume.GetName()
+
+
+def gone() -> InputError:
+    return InputError(_("The mammogram was deleted or replaced before the work was done."))
+
+
+def _nameFor(reply: dict[str, Any], stack: Any) -> str:
+    """Archives name DICOM files by numbers, so their tags make a better name."""
+    origin = reply["scores"]["origin"]
+    stem = Path(Path(reply["file"]).name.removesuffix(".gz")).stem
+    # A guess must stay out of the name, or the next analysis would take it as known.
+    isKnown = "pixels" not in (origin["side_source"], origin["view_source"])
+    position = origin["side"] + origin["view"] if isKnown else stem
+    if stack:
+        return f"{stack.GetName()} {position}"
+    words = origin["patient_id"], origin["date"], position
+    return " ".join(filter(None, words)) if origin["patient_id"] else stem
 
 
 def _rememberDicom(volume: Any, reply: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ from MammoRiskLib.ExportLogic import ExportLogic
 from MammoRiskLib.ModelLogic import ModelLogic
 
 
-class Logic(ModelLogic, ExportLogic, CorrectionLogic):
+class MammoRiskLogic(ModelLogic, ExportLogic, CorrectionLogic):
     """
     >>> from MammoRisk import MammoRiskLogic
     >>> logic = MammoRiskLogic()

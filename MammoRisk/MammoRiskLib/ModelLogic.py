@@ -7,7 +7,7 @@ from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
 from latent_common.model_card import ModelCard
-from LatentImagingLib.Job import OnFinished, OnProgress
+from LatentImagingLib.Job import Call, OnFinished, OnProgress, Steps
 from mammo_risk.bundled import RECIPE_NAMES
 from MammoRiskLib import Inputs, Models, Results
 from MammoRiskLib.AnalysisLogic import AnalysisLogic
@@ -49,11 +49,7 @@ class ModelLogic(AnalysisLogic):
             raise InputError(_("Correct some results first, or choose a case list with masks."))
         arguments = {
             "lists": [Path(case).absolute() for case in cases if not isinstance(case, Result)],
-            "views": [
-                Inputs.viewRequest(case) | {"subject": Inputs.subjectOf(case)}
-                for case in cases
-                if isinstance(case, Result)
-            ],
+            "views": [case for case in cases if isinstance(case, Result)],
             "start": Models.DENSITY.fileOrBundled(start, self.worker().folder)
             if fineTune
             else None,
@@ -133,13 +129,15 @@ class ModelLogic(AnalysisLogic):
     ) -> Any:
         if arguments["recipe"] not in RECIPE_NAMES:
             raise InputError(_("The recipe must be 'default' or 'paper'."))
-        file = self.worker().folder / "trained.safetensors"
+        file = self.worker().outbox / "trained.safetensors"
 
-        def intoScene(reply: None) -> Any:
-            model = models.add(file, name)
-            file.unlink()
-            return model
+        def steps() -> Steps:
+            if results := arguments.get("views"):
+                subjects = Inputs.subjectsOf(results)
+                arguments["views"] = yield from self._viewRequests(results)
+                for view, subject in zip(arguments["views"], subjects, strict=True):
+                    view["subject"] = subject
+            yield Call(task, {**arguments, "out": file})
+            return models.add(file, name)
 
-        return self.worker().run(
-            task, {**arguments, "out": file}, intoScene, onFinished, onProgress
-        )
+        return self.worker().runSteps(steps(), onFinished, onProgress)

@@ -4,6 +4,7 @@ import functools
 from typing import Any
 
 import qt
+import slicer
 from slicer.i18n import tr as _
 
 from MammoRiskLib import Models
@@ -52,7 +53,7 @@ class ModelSection:
                 self._parameters.setReference(_ROLES[kind], panel.logic.loadModel(path, kind))
 
     def _save(self, kind: str) -> None:
-        panel, name = self._panel, f"{kind}.safetensors"
+        panel, name = self._panel, f"{slicer.app.defaultScenePath}/{kind}.safetensors"
         if path := qt.QFileDialog.getSaveFileName(panel.parent, _("Save the model"), name, _FILES):
             with panel.reportingErrors():
                 panel.logic.saveModel(self._parameters.reference(_ROLES[kind]), path)

@@ -4,6 +4,7 @@ The breast outline is a segmentation of its own, since by default Segment Editor
 every other segment whatever it paints into one.
 """
 
+import functools
 import json
 import math
 from dataclasses import dataclass, replace
@@ -14,7 +15,14 @@ import slicer
 from slicer.i18n import tr as _
 
 from latent_common.model_card import ModelCard
-from mammo_risk.corrections import AUTOMATIC_PERCENT, Masks, unpacked
+from mammo_risk.corrections import (
+    AUTOMATIC_PERCENT,
+    Masks,
+    label_counts,
+    packed,
+    packed_box,
+    unpacked,
+)
 from mammo_risk.exam import View
 from mammo_risk.scores import HeatMap, Scores
 from mammo_risk.tissue import SEGMENTS, Segment
@@ -67,7 +75,7 @@ class Result:
     @property
     def automatic(self) -> Scores:
         """The models' own scores."""
-        return Scores.from_json(self.get("Scores"))
+        return _scores(self.segmentation.GetAttribute("MammoRisk.Scores"))
 
     @property
     def scores(self) -> Scores:
@@ -105,6 +113,9 @@ class Result:
         """Rows by columns, as corrected: 0 background, 1 fatty, 2 dense, 3 pectoral."""
         return self.masks().labels().squeeze()
 
+    def packedLabels(self) -> str:
+        return packed(self.labels()) if self.isCorrected else self.get("Automatic")
+
     def view(self) -> View:
         return View(self.scores, self, self.get("Include") if self.count().breastPixels else None)
 
@@ -125,7 +136,10 @@ class Result:
 
     def box(self) -> Segments.Box:
         """Around the automatic outline."""
-        return Segments.boxAround(self.automaticLabels())
+        down, across = (2 - axis for axis in HeatMaps.planeAxes(self.volume))
+        box = [slice(0, 1)] * 3
+        box[down], box[across] = packed_box(self.get("Automatic"), self.shape[across])
+        return tuple(box)
 
     def masks(self) -> Masks:
         dense, pectoral = self.tissueMask(DENSE), self.tissueMask(PECTORAL)
@@ -161,6 +175,11 @@ class Result:
 
     def writeMasks(self, masks: Masks) -> None:
         """Replace our segments, on the volume's present geometry. Any others stay as they are."""
+        box = Segments.boxAround(masks.outline)
+        self._writeOutline(masks.outline[box], box)
+        self.writeTissue(masks)
+
+    def _writeOutline(self, outline: np.ndarray, box: Segments.Box) -> None:
         if self.outline is None:
             name = _("{} outline").format(self.volume.GetName())
             self.segmentation.SetNodeReferenceID(_OUTLINE, Segments.addSegmentation(name).GetID())
@@ -168,9 +187,8 @@ class Result:
             # In this order: the geometry is recorded relative to the segmentation's transform.
             node.SetAndObserveTransformNodeID(self.volume.GetTransformNodeID())
             node.SetReferenceImageGeometryParameterFromVolumeNode(self.volume)
-        Segments.writeMask(self.outline, OUTLINE, masks.outline)
+        Segments.writeLabels(self.outline, {OUTLINE: 1}, outline, box)
         self.outline.GetDisplayNode().SetSegmentOpacity2DFill(OUTLINE.id, 0)
-        self.writeTissue(masks)
 
     def writeTissue(self, masks: Masks) -> None:
         # All three, because saving merges them into one layer.
@@ -186,11 +204,16 @@ class Result:
 
     def reset(self) -> None:
         """Back to the automatic result."""
-        masks = Masks.from_labels(self.automaticLabels())
-        self.writeMasks(masks)
+        box = self.box()
+        labels = self.automaticLabels()[box]
+        self._writeOutline(labels > 0, box)
+        with slicer.util.NodeModify(self.segmentation):
+            kinds = {kind: kind.label for kind in SEGMENTS}
+            Segments.writeLabels(self.segmentation, kinds, labels, box)
         self.set("Threshold", None)
         self.set("Strokes", None)
-        self.remember(np.count_nonzero(masks.dense), np.count_nonzero(masks.breast), False)
+        pixels = label_counts(self.get("Automatic"))
+        self.remember(pixels[DENSE.label], pixels[DENSE.label] + pixels[FATTY.label], False)
 
     def followVolume(self) -> None:
         """Lie on the same voxels after the volume was transformed or given another spacing."""
@@ -223,6 +246,11 @@ class Result:
         display.SetSegmentVisibility(FATTY.id, False)
         for kind in SEGMENTS:
             display.SetSegmentOpacity2DFill(kind.id, 0.6 if kind is DENSE else 0)
+
+
+@functools.lru_cache(maxsize=1000)
+def _scores(stored: str) -> Scores:
+    return Scores.from_json(json.loads(stored))
 
 
 def addResult(volume: Any, reply: dict[str, Any]) -> Result:

@@ -7,7 +7,7 @@ from typing import Any
 
 import slicer
 
-from mammo_risk.corrections import AUTOMATIC_PERCENT, packed, posterior_percent, unpacked
+from mammo_risk.corrections import AUTOMATIC_PERCENT, label_counts, packed, posterior_percent
 from mammo_risk.exam import Exam, group_exams
 from mammo_risk.images.origin import position_in
 from mammo_risk.scores import rounded
@@ -74,7 +74,7 @@ def columns() -> dict[str, list[str]]:
 
 @functools.lru_cache(maxsize=1000)
 def _pixelCount(automatic: str) -> int:
-    return unpacked(automatic).size
+    return int(label_counts(automatic).sum())
 
 
 def _upgrade(result: Result) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import qt
+import slicer
 from slicer.i18n import tr as _
 
 from mammo_risk import summary
@@ -105,8 +106,9 @@ class ResultsSection:
 
     def _saveReport(self) -> None:
         panel, exam = self._panel, self._panel.exam
+        offered = f"{slicer.app.defaultScenePath}/density-report.html"
         if path := qt.QFileDialog.getSaveFileName(
-            panel.parent, _("Save the report"), "density-report.html", "HTML (*.html)"
+            panel.parent, _("Save the report"), offered, "HTML (*.html)"
         ):
             begin = functools.partial(panel.logic.writeReport, exam, path, self.prior(exam))
             panel.start(begin, self._onReport)

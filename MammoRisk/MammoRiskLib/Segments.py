@@ -79,23 +79,25 @@ def writeMask(node: Any, kind: Segment, mask: np.ndarray, box: Box | None = None
     Returns that layer's voxels. Call `markModified` after changing them.
     """
     box = box or boxAround(mask)
+    return writeLabels(node, {kind: 1}, mask[box], box).view(bool)
+
+
+def writeLabels(node: Any, kinds: dict[Segment, int], labels: np.ndarray, box: Box) -> np.ndarray:
+    """Put segments, each with its label, into one new layer. `labels` are those within `box`."""
     labelmap = gridOf(node)
     labelmap.SetExtent([end for span in box[::-1] for end in (span.start, span.stop - 1)])
     labelmap.AllocateScalars(vtk.VTK_UNSIGNED_CHAR, 1)
-    voxels = _voxels(labelmap).view(bool)
-    voxels[:] = mask[box]
+    voxels = _voxels(labelmap)
+    voxels.view(labels.dtype)[:] = labels
     segmentation = node.GetSegmentation()
-    if segment := segmentation.GetSegment(kind.id):
-        segment.SetLabelValue(1)
+    for kind, label in kinds.items():
+        segment = segmentation.GetSegment(kind.id) or _newSegment(kind)
+        segment.SetLabelValue(label)
         segment.AddRepresentation(_LABELMAP, labelmap)
-        markModified(node, kind.id)
-    else:
-        segment = slicer.vtkSegment()
-        segment.SetName(kind.name)
-        segment.SetColor(*kind.color)
-        segment.SetTerminology(kind.terminology)
-        segment.AddRepresentation(_LABELMAP, labelmap)
-        segmentation.AddSegment(segment, kind.id)
+        if segmentation.GetSegment(kind.id):
+            markModified(node, kind.id)
+        else:
+            segmentation.AddSegment(segment, kind.id)
     return voxels
 
 
@@ -119,6 +121,14 @@ def boxAround(mask: np.ndarray) -> Box:
         for size, others in zip(mask.shape, ((1, 2), (0, 2), (0, 1)), strict=True)
     )
     return tuple(slice(int(at[0]), int(at[-1]) + 1) if at.size else slice(0, 1) for at in lines)
+
+
+def _newSegment(kind: Segment) -> Any:
+    segment = slicer.vtkSegment()
+    segment.SetName(kind.name)
+    segment.SetColor(*kind.color)
+    segment.SetTerminology(kind.terminology)
+    return segment
 
 
 def _labelmap(node: Any, segmentId: str) -> Any:

@@ -11,8 +11,10 @@ from mammo_risk.exam import Exam
 from MammoRiskLib import Hanging
 from MammoRiskLib.CohortSection import CohortSection
 from MammoRiskLib.CorrectionSection import CorrectionSection
+from MammoRiskLib.DatabaseSection import DatabaseSection
 from MammoRiskLib.HeatMaps import HEAT_MAPS
 from MammoRiskLib.InputSection import InputSection
+from MammoRiskLib.Logic import MammoRiskLogic
 from MammoRiskLib.ModelSection import ModelSection
 from MammoRiskLib.Result import Result
 from MammoRiskLib.ResultsSection import ResultsSection
@@ -20,12 +22,15 @@ from MammoRiskLib.ResultsSection import ResultsSection
 _VOLUME = "InputVolume"
 
 
-class Widget(Panel):
+class MammoRiskWidget(Panel):
+    logicClass = MammoRiskLogic
+
     def connectWidgets(self) -> None:
         self.parameters.bindValue("SpacingMm", self.ui.spacingSpinBox)
         self.parameters.bindValue("Overlay", self.ui.overlayComboBox)
         self.ui.overlayComboBox.connect("currentIndexChanged(int)", self._showOverlays)
         self.inputs = InputSection(self)
+        self.database = DatabaseSection(self)
         self.results = ResultsSection(self)
         self.corrections = CorrectionSection(self)
         self.cohort = CohortSection(self)
@@ -56,6 +61,7 @@ class Widget(Panel):
 
     def enter(self) -> None:
         super().enter()
+        self.database.search()
         self.corrections.onEnter()
 
     def cleanup(self) -> None:

@@ -86,5 +86,29 @@ def packed(labels: np.ndarray) -> str:
 
 def unpacked(text: str) -> np.ndarray:
     """Flat."""
+    lengths, labels = _runs(text)
+    return labels.repeat(lengths)
+
+
+def label_counts(text: str) -> np.ndarray:
+    """The number of pixels with each label in a packed label map."""
+    lengths, labels = _runs(text)
+    return np.bincount(labels, lengths, PECTORAL + 1).astype(int)
+
+
+def packed_box(text: str, width: int) -> tuple[slice, slice]:
+    """The rows and the columns around all but the background. One pixel if there is nothing."""
+    lengths, labels = _runs(text)
+    ends = lengths.cumsum()
+    kept = labels != BACKGROUND
+    if not kept.any():
+        return slice(0, 1), slice(0, 1)
+    (top, left), (bottom, right) = (divmod(at[kept], width) for at in (ends - lengths, ends - 1))
+    wraps = (top != bottom).any()
+    columns = slice(0, width) if wraps else slice(int(left.min()), int(right.max()) + 1)
+    return slice(int(top[0]), int(bottom[-1]) + 1), columns
+
+
+def _runs(text: str) -> tuple[np.ndarray, np.ndarray]:
     lengths, labels = np.frombuffer(zlib.decompress(base64.b64decode(text)), "<u4").reshape(2, -1)
-    return labels.astype(np.uint8).repeat(lengths)
+    return lengths.astype(np.int64), labels.astype(np.uint8)

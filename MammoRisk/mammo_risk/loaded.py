@@ -10,12 +10,9 @@ from latent_common.errors import InputError
 from latent_common.files import is_dicom
 from latent_common.itk_files import read_geometry
 from latent_common.pictures import is_picture
-from latent_common.statistics import spearman
-from mammo_risk.images.mammogram import Mammogram
+from mammo_risk.images.mammogram import SAME_PICTURE, Mammogram, likeness
 from mammo_risk.images.origin import Origin
 from mammo_risk.images.reading import from_loaded_volume, read_mammogram
-
-_SAME_PICTURE = 0.9
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,7 @@ class Loaded:
         is_negative = False
         if self.voxels is not None:
             held = Mammogram.from_voxels(self.voxels, self.voxel_spacing_mm).pixels
-            is_negative = _likeness(held, mammogram.pixels) < 0
+            is_negative = likeness(held, mammogram.pixels) < 0
         names = ("spacing_mm", "spacing_source", "flags", "origin", "tone")
         return {"is_negative": is_negative, **{name: getattr(mammogram, name) for name in names}}
 
@@ -74,7 +71,7 @@ class Loaded:
             raise InputError(
                 "Its DICOM file is not on this computer. Import it in the DICOM module."
             )
-        if _likeness(stored.pixels, self.read().pixels) < _SAME_PICTURE:
+        if likeness(stored.pixels, self.read().pixels) < SAME_PICTURE:
             raise InputError("The volume was changed in Slicer, and no longer fits its DICOM file.")
         return path
 
@@ -90,12 +87,5 @@ class Loaded:
             (*mammogram.pixels.shape[::-1], 1),
         )
         native = mammogram.pixels.astype(mammogram.pixels.dtype.newbyteorder("="), copy=False)
-        return {"voxels": native.reshape(size[::-1]), "index_to_lps": matrix}
-
-
-def _likeness(first: np.ndarray, second: np.ndarray) -> float:
-    """1 for the same picture under another tone curve, and -1 for its negative."""
-    if first.shape != second.shape:
-        return 0
-    step = max(first.shape) // 100
-    return spearman(first[::step, ::step].ravel(), second[::step, ::step].ravel())
+        window = np.nanpercentile(native[::8, ::8], (0.1, 99.9)).tolist()  # As Slicer's own.
+        return {"voxels": native.reshape(size[::-1]), "index_to_lps": matrix, "window": window}

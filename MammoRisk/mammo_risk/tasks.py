@@ -4,7 +4,7 @@ A `view` is a result in the scene: its `image`, its packed `labels`, its `scores
 `include` it, and its `automatic` scores if the reader has corrected it.
 """
 
-import contextlib
+import importlib
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,6 @@ from latent_common.model_card import ModelCard
 from latent_common.progress import Monitor
 from mammo_risk import own_models
 from mammo_risk.analysis import analyze
-from mammo_risk.bundled import DENSITY_MODEL, TEXTURE_MODEL
 from mammo_risk.cases import Case, read_cases
 from mammo_risk.corrections import packed, unpacked
 from mammo_risk.density.model import load_density_model
@@ -30,50 +29,43 @@ from mammo_risk.texture.model import load_texture_model
 
 Message = dict[str, Any]
 
-_MOST_IMAGES = 64
 
-# The worker starts while the user picks an image. A fault here is reported by the first job.
-with contextlib.suppress(InputError):
-    load_density_model(DENSITY_MODEL)
-    load_texture_model(TEXTURE_MODEL)
+def warm_up() -> None:
+    """While the user picks an image, load the reader and the models, and run the networks once."""
+    importlib.import_module("mammo_risk.images.dicom")
+    rows, columns = np.ogrid[-1:1:600j, 0:1:400j]
+    dome = np.sqrt((0.7 - rows**2 - columns**2).clip(0))
+    analyze(Mammogram(dome * np.random.default_rng(0).uniform(0.9, 1, dome.shape)))
 
 
-def analyze_images(
+def find_images(monitor: Monitor, folder: str) -> list[Path]:
+    return find_files([folder], SUFFIXES)
+
+
+def analyze_image(
     monitor: Monitor,
-    images: list[Message],
+    image: Message,
     spacing_mm: float | None,
     density_model: str,
     texture_model: str,
-) -> list[Message]:
-    """A reply for each image, or for each image in a folder, with the `index` of its request."""
+) -> Message:
+    """A fault of the image is `refused`, so that an exam goes on. That of a model is raised."""
     cards = [load_density_model(density_model).card, load_texture_model(texture_model).card]
-    found = [(index, one) for index, image in enumerate(images) for one in _within(Loaded(**image))]
-    if not found:
-        raise InputError("No image files were found.")
-    if len(found) > _MOST_IMAGES:
-        raise InputError(f"These are {len(found)} images, too many for an exam. Score a cohort.")
-    replies = []
-    for index, image in monitor.each("Analyzing", found):
-        reply: Message = {"index": index, "name": image.name, "file": image.file}
-        replies.append(reply)
-        try:
-            mammogram = image.read()
-            analysis = analyze(
-                mammogram.with_given_spacing(spacing_mm), density_model, texture_model
-            )
-        except InputError as error:
-            reply["refused"] = str(error)
-            continue
-        reply.update(
-            image.as_volume(mammogram),
-            scores=analysis.scores,
-            cards=cards,
-            source=image.facts(mammogram),
-            automatic=packed(analysis.labels),
-            pixel_count=analysis.labels.size,
-            heat_maps={"dense": analysis.dense_heat_map(), "texture": analysis.texture_heat_map()},
-        )
-    return replies
+    loaded = Loaded(**image)
+    try:
+        mammogram = loaded.read()
+        analysis = analyze(mammogram.with_given_spacing(spacing_mm), density_model, texture_model)
+    except InputError as error:
+        return {"refused": str(error)}
+    return {
+        **loaded.as_volume(mammogram),
+        "file": loaded.file,
+        "scores": analysis.scores,
+        "cards": cards,
+        "source": loaded.facts(mammogram),
+        "automatic": packed(analysis.labels),
+        "heat_maps": {"dense": analysis.dense_heat_map(), "texture": analysis.texture_heat_map()},
+    }
 
 
 def report(
@@ -110,7 +102,9 @@ def export(monitor: Monitor, folder: str, views: list[Message]) -> list[Path]:
         with naming(image.name):
             source, labels = image.dicom_file(), _with_labels(view)[1]
         scores = Scores.from_json(view["scores"])
-        findings.append(Finding(source, labels, scores, _automatic(view), view["model"]))
+        findings.append(
+            Finding(source, labels, scores, _automatic(view), view["model"], view["include"])
+        )
     return export_dicom(findings, Path(folder))
 
 
@@ -140,12 +134,6 @@ def train_density(
 
 def train_texture(monitor: Monitor, lists: list[str], out: str, **settings: Any) -> None:
     own_models.train_texture(read_cases(lists), monitor=monitor, **settings).save(out)
-
-
-def _within(image: Loaded) -> list[Loaded]:
-    if image.voxels is not None or image.volume_shape:
-        return [image]
-    return [Loaded(path.name, str(path)) for path in find_files([image.file or ""], SUFFIXES)]
 
 
 def _view(view: Message) -> View:

@@ -193,3 +193,66 @@ def test_a_cohort_is_scored_from_the_panel(host, mammo, click, exam, tmp_path, n
     click("review")
     assert host.dialogs[0].text.endswith(".html")
     host.click(mammo.ui.cohortSection)
+
+
+def test_a_study_opens_straight_from_the_database(
+    host, slicer, mammo, click, study, node_ids, assert_overlay_on_tissue
+):
+    assert not mammo.ui.databaseComboBox.visible
+    jane = {"PatientName": "Doe^Jane", "StudyInstanceUID": "1.2.3"}
+    files = study("now", ["RCC", "LCC"], negative=True, **jane)
+    host.import_dicom(
+        *study("prior", ["LCC"], PatientName="Doe^Jane", StudyDate="20220101"),
+        *files,
+        *study("masks", ["LCC"], Modality="SEG", **jane),
+        *study("other", ["RCC"], PatientID="W2", PatientName="Roe^Ann"),
+        *study("head", ["RCC"], PatientID="W3", Modality="CT"),
+    )
+    loaded = slicer.util.loadVolume(str(files[0]), {"singleFile": True})
+    host.open("SegmentEditor")
+    host.open("MammoRisk")
+    studies, search = mammo.ui.databaseComboBox, mammo.ui.patientLineEdit
+    assert list(map(studies.itemText, range(studies.count))) == [
+        "Choose a study (3)",
+        "Roe Ann (W2), 2024-01-05",
+        "Doe Jane (W1), 2024-01-05",
+        "Doe Jane (W1), 2022-01-01",
+    ]
+    search.text = "jane DOE"
+    mammo.database.search()
+    for studies.currentIndex in (2, 1):
+        click("analyze")
+    assert studies.currentIndex == 0
+    assert (mammo.ui.statusLabel.text, mammo.exam.counted["RCC"].key.volume) == ("", loaded)
+    left = mammo.exam.counted["LCC"]
+    assert left.scores.as_row() == analyze(read_mammogram(files[1])).scores.as_row()
+    assert left.key.volume.GetName() == "W1 2024-01-05 LCC"
+    assert_overlay_on_tissue(left.key, "MammoLCC")
+    assert loaded.GetSpacing()[0] == 4 * left.key.volume.GetSpacing()[0], "and yet at one scale:"
+    assert_overlay_on_tissue(mammo.exam.counted["RCC"].key, "MammoRCC")
+    assert "on 2022-01-01" in mammo.ui.changeLabel.text
+
+    mammo.logic.setThreshold(left.key, 0.8)
+    before = node_ids()
+    studies.currentIndex = 1
+    click("analyze")
+    assert (node_ids(), left.key.isCorrected) == (before, True)
+    search.text = ""
+
+
+def test_a_view_that_the_reader_left_out_stays_out_of_the_dicom_report(mammo, study, tmp_path):
+    exam = mammo.logic.analyzeExam(study("a", ["LCC", "LMLO"])).exam
+    mammo.logic.setIncluded(exam.counted["LMLO"].key, False)
+    report = pydicom.dcmread(mammo.logic.exportDicom(exam, tmp_path / "out")[-1])
+    numbers = [float(item.value) for item in report.iterall() if item.keyword == "NumericValue"]
+    assert not np.isclose(numbers, exam.woman.pmd_percent, atol=0.01).any()
+    assert np.isclose(numbers, exam.counted["LCC"].scores.pmd_percent, atol=0.01).sum() > 1
+
+
+def test_the_editor_opens_on_the_view_that_was_asked_for(
+    host, mammo, study, assert_overlay_on_tissue
+):
+    mammo.logic.analyze(*study("first", ["RMLO"], PatientID="W2"))
+    result = mammo.logic.analyzeExam(study("second", ["LCC", "RCC"])).exam.counted["RCC"].key
+    mammo.logic.edit(result)
+    assert_overlay_on_tissue(result)

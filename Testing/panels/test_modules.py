@@ -19,6 +19,7 @@ import sys, slicer_host
 host = slicer_host.start()
 for name in ("MammoRisk", "ManifoldVAE"):
     host.load_module(f"{sys.argv[1]}/{name}.py")
+    assert "mammo_risk" not in sys.modules or name != "MammoRisk", "it slows Slicer's start"
     host.open(name)
     getattr(sys.modules[name], name + "Test")().runTest()
 assert sys.modules["latent_common"].__file__.startswith(sys.argv[1])
@@ -28,11 +29,11 @@ print("imported:", sorted({"torch", "sklearn"} & set(sys.modules)))
 
 def documented_parts(name):
     """A module's Logic class, then its public methods, those of its base classes first."""
-    logic_class = getattr(sys.modules[name], f"{name}Logic").__base__
+    logic_class = getattr(sys.modules[name], f"{name}Logic")
     classes = [c for c in reversed(logic_class.__mro__) if c.__module__.startswith(f"{name}Lib")]
     members = [item for each in classes for item in vars(each).items()]
     methods = [member for key, member in members if inspect.isfunction(member) and key[0] != "_"]
-    return [logic_class, *methods]
+    return [classes[-1], *methods]
 
 
 @pytest.fixture

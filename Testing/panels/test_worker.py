@@ -72,7 +72,7 @@ def test_patient_images_are_private_and_removed(host, slicer, exam):
     logic.analyze(exam["LCC"])
     folder = logic.worker().folder
     assert sys.platform == "win32" or folder.stat().st_mode & 0o077 == 0
-    assert {path.suffix for path in folder.iterdir()} <= {".safetensors"}
+    assert {path.suffix for path in folder.rglob("*.*")} <= {".safetensors"}
     host.quit()
     assert not folder.exists()
 

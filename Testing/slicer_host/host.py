@@ -31,6 +31,7 @@ class Host:
         self.dialogs = dialogs.shown
         self.missing_packages = pip_state.missing
         self.installs = pip_state.installs
+        self.unreachable_packages = pip_state.unreachable
         folder = tempfile.mkdtemp(prefix="slicer-host-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         sys.excepthook = _report_and(sys.excepthook)
@@ -139,6 +140,11 @@ class Host:
     def add_dicom_instance(self, uid: str, path: PathLike) -> None:
         unwrap(slicer.dicomDatabase).files[uid] = Path(path).as_posix()
 
+    def import_dicom(self, *paths: PathLike) -> None:
+        """As the DICOM module does: into the database, and not into the scene."""
+        for path in paths:
+            unwrap(slicer.dicomDatabase).insert(Path(path))
+
     @property
     def status_message(self) -> str:
         return self._app.main_window.statusBar().currentMessage()
@@ -160,6 +166,7 @@ class Host:
             dialogs.reset()
             pip_state.reset()
             unwrap(slicer.dicomDatabase).files.clear()
+            unwrap(slicer.dicomDatabase).rows.clear()
             self._app.main_window.statusBar().clearMessage()
 
     def quit(self) -> None:

@@ -12,9 +12,12 @@ class Install:
 
 # Lower-case distribution names to report as absent. Installing one takes it off again.
 missing: set[str] = set()
+# Those that pip fails to fetch.
+unreachable: set[str] = set()
 installs: list[Install] = []
 
 
 def reset() -> None:
     missing.clear()
+    unreachable.clear()
     installs.clear()

@@ -1,4 +1,4 @@
-"""`slicer.app` and `slicer.dicomDatabase`."""
+"""`slicer.app`."""
 
 from pathlib import Path
 from typing import Any
@@ -10,18 +10,6 @@ from .io_manager import qSlicerCoreIOManager
 from .layout_manager import qSlicerLayoutManager
 from .main_window import qSlicerMainWindow
 from .modules import qSlicerModuleManager
-
-
-@exposed(properties="isOpen:const", methods="fileForInstance(QString)")
-class ctkDICOMDatabase(QtCore.QObject):
-    isOpen = True
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.files: dict[str, str] = {}
-
-    def fileForInstance(self, uid: str) -> str:
-        return self.files.get(uid, "")
 
 
 @exposed(properties="noMainWindow:const")

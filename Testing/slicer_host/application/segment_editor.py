@@ -31,13 +31,24 @@ class qMRMLSegmentEditorWidget(QtWidgets.QWidget):
 
     def setSegmentationNode(self, node: Any) -> None:
         self._state().SetAndObserveSegmentationNode(node)
+        if node:
+            role = node.GetReferenceImageGeometryReferenceRole()
+            self.setSourceVolumeNode(node.GetNodeReference(role))
 
     def segmentationNode(self) -> Any:
         return self._state().GetSegmentationNode()
 
     def setSourceVolumeNode(self, node: Any) -> None:
-        if self.segmentationNode() is not None:  # The desktop ignores a volume that comes first.
-            self._state().SetAndObserveSourceVolumeNode(node)
+        segmentation = self.segmentationNode()
+        # The desktop ignores a volume that comes first.
+        if segmentation is None or node is self.sourceVolumeNode():
+            return
+        self._state().SetAndObserveSourceVolumeNode(node)
+        # And it shows a new one in each view in which the segmentation may be shown.
+        display = segmentation.GetDisplayNode()
+        for logic in slicer.app.applicationLogic().GetSliceLogics() if node and display else ():
+            if display.IsDisplayableInView(logic.GetSliceNode().GetID()):
+                logic.GetSliceCompositeNode().SetBackgroundVolumeID(node.GetID())
 
     def sourceVolumeNode(self) -> Any:
         return self._state().GetSourceVolumeNode()
@@ -90,5 +101,7 @@ class SegmentEditorWidget:
         pass
 
     def enter(self) -> None:
-        if slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLSegmentationNode") is None:
-            slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode")
+        if self.editor.segmentationNode() is None:
+            scene, kind = slicer.mrmlScene, "vtkMRMLSegmentationNode"
+            first = scene.GetFirstNodeByClass(kind) or scene.AddNewNodeByClass(kind)
+            self.editor.setSegmentationNode(first)

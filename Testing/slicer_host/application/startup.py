@@ -13,7 +13,8 @@ from ..pythonqt.binding import QtWidgets
 from ..pythonqt.proxy import class_named, wrap
 from ..widgets import checkable_node_combo_box, ui_loader  # noqa: F401  (exposes its classes)
 from . import scene, subject_hierarchy
-from .app import ctkDICOMDatabase, qSlicerApplication
+from .app import qSlicerApplication
+from .dicom_database import ctkDICOMDatabase
 from .modules import loadable_module, qSlicerScriptedLoadableModule
 from .segment_editor import SegmentEditorWidget
 

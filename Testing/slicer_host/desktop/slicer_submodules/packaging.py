@@ -2,6 +2,7 @@
 
 from importlib import metadata
 from pathlib import Path
+from subprocess import CalledProcessError
 
 import slicer
 from packaging.requirements import InvalidRequirement, Requirement
@@ -61,6 +62,9 @@ def pip_ensure(
     names = tuple(map(str, unmet))
     if prompt_install and not slicer.util.confirmOkCancelDisplay(f"Install {', '.join(names)}?"):
         raise RuntimeError("The installation was declined")
+    if pip_state.unreachable & {item.name.lower() for item in unmet}:
+        slicer.util.errorDisplay("pip failed")
+        raise CalledProcessError(1, "pip install")
     pins = Path(constraints).read_text() if constraints else ""
     pip_state.installs.append(pip_state.Install(names, pins, requester))
     pip_state.missing.difference_update(item.name.lower() for item in unmet)
