@@ -33,7 +33,7 @@ def cut_aligned(source: str, volume: Volume, choice: SliceChoice) -> BrainSlice:
         failure = "It could not be aligned to the atlas, and is cut as it is stored."
         return brain.doubted(failure) if has_failed else brain
     whole = reduced(whole, SPACING_MM) if choice.plane == VOLUME else whole
-    brain = cut_in_atlas(source, whole.moved_by(np.linalg.inv(pose)), choice)
+    brain = cut_in_atlas(source, whole.moved_by(np.linalg.inv(pose)), choice, is_oblique=True)
     if fit < GOOD_FIT:
         brain = brain.doubted(f"It fits the atlas poorly: {fit:.2f}, where {GOOD_FIT} is needed.")
     if degrees > _WRONG_HEADER_DEGREES:

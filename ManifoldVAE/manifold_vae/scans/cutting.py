@@ -41,14 +41,18 @@ def cut_without_aligning(source: str, volume: Volume, choice: SliceChoice) -> Br
     return cut_in_atlas(source, volume.without_gaps(), choice)
 
 
-def cut_in_atlas(source: str, aligned: Volume, choice: SliceChoice) -> BrainSlice:
+def cut_in_atlas(
+    source: str, aligned: Volume, choice: SliceChoice, *, is_oblique: bool = False
+) -> BrainSlice:
     """The same anatomy on the same grid, whatever box the volume came in."""
     is_fine = choice.plane != VOLUME and np.median(aligned.spacing_mm) < _FINE_SCAN_MM
     spacing = 1.0 if is_fine else 2.0
     shape = choice.frame_shape or box_shape(choice.plane, spacing)
     to_lps = grid_to_lps(shape, spacing, choice)
     points = grid_points(shape, to_lps)
-    pixels, seen, has_skull = aligned.at(points), aligned.covers(points), volume_has_skull(aligned)
+    # Between coarse voxels, straight lines would blur the scan enough to change its code.
+    pixels = aligned.at(points, spline_order=3 if is_oblique and not is_fine else 1)
+    seen, has_skull = aligned.covers(points), volume_has_skull(aligned)
     in_brain = template().as_volume(template().brain).at(points) > 0.5
     if choice.alignment == "atlas":
         pixels /= shading(aligned, shape, to_lps)

@@ -16,7 +16,7 @@ def volume_has_skull(aligned: Volume) -> bool:
     """Whether there is tissue where the atlas has scalp."""
     scalp = _scalp()[:, aligned.covers(_scalp())]
     is_tissue = aligned.at(scalp) > 0.15 * np.median(aligned.at(brain_probe().points))
-    return bool(is_tissue.sum() > 0.25 * is_tissue.size)
+    return bool(is_tissue.sum() > 0.1 * is_tissue.size)
 
 
 def slice_has_skull(pixels: np.ndarray) -> bool:

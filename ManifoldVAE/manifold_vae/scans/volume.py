@@ -51,12 +51,14 @@ class Volume:
         inside = (indices >= 0) & (indices <= np.subtract(self.voxels.shape, 1))
         return np.transpose(inside.all(axis=-1))
 
-    def at(self, points: np.ndarray) -> np.ndarray:
+    def at(self, points: np.ndarray, spline_order: int = 1) -> np.ndarray:
         """Brightness above the background at LPS points; 0 outside, and next to a NaN."""
         from scipy import ndimage
 
         indices = self.indices(points)
-        values = ndimage.map_coordinates(self.voxels, indices, np.float32, 1, cval=self.background)
+        values = ndimage.map_coordinates(
+            self.voxels, indices, np.float32, spline_order, cval=self.background
+        )
         return np.nan_to_num(values - np.float32(self.background), posinf=0, neginf=0).clip(0)
 
     def without_gaps(self) -> "Volume":
