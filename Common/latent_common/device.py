@@ -39,8 +39,8 @@ def mixed_precision(
         is_native = torch.cuda.get_device_capability(device)[0] >= 8
     else:
         # Older torch cannot tell.
-        capabilities = getattr(torch.cpu, "get_capabilities", dict)()
-        is_native = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
+        has: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
+        is_native = has.get("avx512_bf16", False) or has.get("amx_bf16", False)
     if wanted and is_native:
         return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
     return contextlib.nullcontext()
