@@ -3,11 +3,13 @@
 import argparse
 import io
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from latent_common.errors import InputError
+from latent_common.files import writing_in
 from latent_common.progress import Progress
 
 ALL_DONE, SOME_REFUSED, NOTHING_DONE = range(3)
@@ -55,6 +57,10 @@ def refuse_to_overwrite(options: argparse.Namespace) -> None:
         raise InputError(f"{options.out} is a folder. Name the model file to write.")
     if options.out.exists() and not options.overwrite:
         raise InputError(f"{options.out} exists. Choose another name, or add --overwrite.")
+    with writing_in(options.out):
+        tempfile.TemporaryFile(
+            dir=next(filter(Path.exists, options.out.absolute().parents))
+        ).close()
 
 
 class ProgressPrinter:

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -25,12 +26,23 @@ def find_files(inputs: Iterable[str | Path], suffixes: tuple[str, ...]) -> list[
 
 
 def _images_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
-    for path in sorted(folder.rglob("*")):
-        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if hidden or not path.is_file() or path.name.endswith(("DICOMDIR", ".seg.nrrd")):
+    for path in sorted(_visible_files(folder)):
+        if not path.is_file() or path.name.lower().endswith(("dicomdir", ".seg.nrrd")):
             continue
         if path.name.lower().endswith(suffixes) or is_dicom(path):
             yield path
+
+
+def _visible_files(folder: Path) -> Iterator[Path]:
+    """Cohorts are often put together from links to folders. One that leads back up is skipped."""
+    seen = {*folder.resolve().parents}
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if (real := Path(parent).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in files if not name.startswith("."))
 
 
 def is_dicom(path: Path) -> bool:

@@ -10,11 +10,12 @@ import safetensors
 import safetensors.torch
 import torch
 
-from latent_common.errors import InputError
 from latent_common.files import writing
-from latent_common.model_card import ModelHeader, read_header
+from latent_common.limits import TooLarge
+from latent_common.model_card import ModelHeader, damaged_model, read_header
 
 Model = TypeVar("Model")
+Network = TypeVar("Network", bound=torch.nn.Module)
 
 
 def save_model(path: str | Path, header: ModelHeader, network: torch.nn.Module) -> None:
@@ -31,8 +32,25 @@ def opening_model(
     header = read_header(path, kind)
     try:
         yield header, safetensors.torch.load(Path(path).read_bytes())
-    except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"The model {Path(path).name} is damaged or incomplete.") from error
+    except TooLarge as error:
+        raise TooLarge(f"{Path(path).name}: {error}") from error
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise damaged_model(path) from error
+
+
+def with_weights(build: Callable[[], Network], weights: dict[str, torch.Tensor]) -> Network:
+    """Built without memory first, so that a header cannot ask for more than its file holds."""
+    with torch.device("meta"):
+        wanted = {name: tensor.shape for name, tensor in build().state_dict().items()}
+    if wanted != {name: tensor.shape for name, tensor in weights.items()}:
+        raise ValueError("the weights are not those of the architecture")
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise ValueError("some weights are not finite")
+    network = build()
+    network.load_state_dict(weights)
+    return network
 
 
 def cached_until_changed(load: Callable[[Path], Model]) -> Callable[[str | Path], Model]:

@@ -1,12 +1,14 @@
 """Reading ordinary picture files as grey arrays."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFile
 
 from latent_common.errors import InputError
 from latent_common.files import writing
+from latent_common.limits import MOST_PIXELS, TooLarge, refuse_above
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".bmp")
 
@@ -19,18 +21,30 @@ def is_picture(path: Path) -> bool:
 def read_picture(path: Path) -> np.ndarray:
     """Rows by columns, top row first."""
     try:
-        with Image.open(path) as picture:
+        # Pillow warns from 89 megapixels, which a scanned film may have.
+        quietly = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
+        with quietly, Image.open(path) as picture:
+            refuse_above(MOST_PIXELS, picture.width * picture.height, "The image", "pixels")
             if getattr(picture, "n_frames", 1) > 1:
                 raise InputError("The file holds several pages. Save each as its own image.")
-            is_indexed = picture.mode in ("P", "PA", "CMYK", "1")
-            array = np.asarray(picture.convert("RGB") if is_indexed else picture)
+            array = _all_bits(picture, path)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
-        raise InputError("The image has too many pixels to read safely.") from error
+        raise TooLarge(f"The image has more pixels than the limit of {MOST_PIXELS:,}.") from error
     except (OSError, ValueError, SyntaxError) as error:
         raise InputError("The file cannot be read as an image: it may be damaged.") from error
     return as_grey(array) if array.ndim == 3 else array
+
+
+def _all_bits(picture: ImageFile.ImageFile, path: Path) -> np.ndarray:
+    # Of 16-bit colour Pillow keeps the high bytes, which leaves 12-bit data 16 greys.
+    if picture.mode in ("RGB", "RGBA") and ";16" in str(picture.tile) and picture.format != "BMP":
+        from latent_common.itk_files import read_image, voxels
+
+        return voxels(read_image(path))[0]
+    is_indexed = picture.mode in ("P", "PA", "CMYK", "1")
+    return np.asarray(picture.convert("RGB") if is_indexed else picture)
 
 
 def as_grey(array: np.ndarray) -> np.ndarray:

@@ -2,21 +2,26 @@
 
 import csv
 import io
+import itertools
 import math
 import re
 import unicodedata
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from latent_common.errors import InputError
 from latent_common.files import writing
+from latent_common.limits import MOST_TABLE_BYTES, MOST_TABLE_CELLS, TooLarge, refuse_above
 
 _MISSING = {"", "n/a", "na", "nan", "null", "-", ".", "?"}
 _MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!"}
 _MOST_CODES = 8
+_SAMPLE_ROWS = 1000
+# Among all encodings, a few accents are as likely to be taken for Baltic or Icelandic.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp1253", "cp932", "gbk"]
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 # Grouping that cannot be a decimal mark: a space, or a mark that another mark follows.
 _GROUPING = re.compile(r"(?<=\d)([ ']|[.,](?=\d{3}[.,]))(?=\d{3}(?!\d))")
@@ -33,8 +38,7 @@ class Table:
     @classmethod
     def from_rows(cls, name: str, rows: Iterable[Sequence[object]]) -> "Table":
         """Skip empty rows, a title above the header, and the header where it is repeated."""
-        text = [["" if cell is None else str(cell).strip() for cell in row] for row in rows]
-        text = [row for row in text if any(row)]
+        text = [row for row in _as_text(name, rows) if any(row)]
         filled = [sum(map(bool, row)) for row in text]
         widest = max(filled, default=0)
         start = next((i for i, n in enumerate(filled) if n >= min(widest, max(2, widest - 1))), 0)
@@ -42,6 +46,7 @@ class Table:
             raise InputError(f"{name} has no rows under its header.")
         header = text[start]
         body = [row for row in text[start + 1 :] if row != header]
+        refuse_above(MOST_TABLE_CELLS, len(header) * len(body), name, "cells")
         for column, count in Counter(filter(None, header)).items():
             if count > 1:
                 raise InputError(f"{name} has {count} columns named '{column}'. Rename them.")
@@ -98,6 +103,14 @@ class Table:
         return [float(cell.replace(",", ".")) if cell else math.nan for cell in cells]
 
 
+def _as_text(name: str, rows: Iterable[Sequence[object]]) -> Iterator[list[str]]:
+    room = MOST_TABLE_CELLS
+    for row in rows:
+        if (room := room - max(1, len(row))) < 0:
+            raise TooLarge(f"{name} has more cells than the limit of {MOST_TABLE_CELLS:,}.")
+        yield ["" if cell is None else str(cell).replace("\0", "").strip() for cell in row]
+
+
 def _plain(name: str) -> str:
     return re.sub(r"[\s_()-]", "", name.casefold())
 
@@ -112,36 +125,50 @@ def read_table(path: str | Path) -> Table:
     """Read a CSV, TSV or xlsx file."""
     path = Path(path)
     try:
+        refuse_above(MOST_TABLE_BYTES, path.stat().st_size, path.name, "bytes")
         rows = _workbook_rows(path) if path.suffix.lower() == ".xlsx" else _text_rows(path)
+        return Table.from_rows(path.name, rows)
     except OSError as error:
         raise InputError(f"Cannot open the table {path.name}: {error.strerror}.") from error
-    except (csv.Error, zipfile.BadZipFile, KeyError) as error:
-        raise InputError(f"{path.name} is not a CSV, TSV or xlsx table.") from error
-    return Table.from_rows(path.name, rows)
+    except (InputError, MemoryError, ImportError):
+        raise
+    except Exception as error:  # A damaged workbook fails in many ways.
+        raise InputError(
+            f"{path.name} is not a CSV, TSV or xlsx table. Save it as xlsx, or as CSV in UTF-8."
+        ) from error
 
 
-def _workbook_rows(path: Path) -> Sequence[Sequence[object]]:
+def _workbook_rows(path: Path) -> Iterable[Sequence[object]]:
     import openpyxl
 
-    workbook = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True)
-    return list(workbook.worksheets[0].values)
+    packed = io.BytesIO(path.read_bytes())
+    unpacked = sum(part.file_size for part in zipfile.ZipFile(packed).infolist())
+    refuse_above(MOST_TABLE_BYTES, unpacked, path.name, "bytes when unpacked")
+    sheets = openpyxl.load_workbook(packed, read_only=True, data_only=True).worksheets
+    sheet = next(sheet for sheet in sheets if sheet.sheet_state == "visible")
+    sheet.reset_dimensions()  # One formatted cell can make a sheet claim a million rows.
+    return sheet.values
 
 
-def _text_rows(path: Path) -> Sequence[Sequence[object]]:
+def _text_rows(path: Path) -> Iterable[Sequence[object]]:
     import charset_normalizer
 
-    decoded = charset_normalizer.from_bytes(path.read_bytes()).best()
-    if decoded is None:
-        raise csv.Error("not text")
-    readings = [
-        list(csv.reader(io.StringIO(str(decoded), newline=""), delimiter=mark)) for mark in "\t;,"
-    ]
-    return max(readings, key=_regularity)
+    readings = charset_normalizer.from_bytes(
+        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1
+    )
+    # The best comes first, but text is never valid UTF-8 by chance.
+    text = str(max(readings, key=lambda reading: reading.encoding == "utf_8"))
+
+    def split(mark: str) -> Iterator[list[str]]:
+        return csv.reader(io.StringIO(text, newline=""), delimiter=mark)
+
+    return split(max("\t;,", key=lambda mark: _regularity(split(mark))))
 
 
-def _regularity(rows: list[list[str]]) -> int:
+def _regularity(rows: Iterator[list[str]]) -> int:
     """How many rows agree on a width above one. Decimal commas split the header differently."""
-    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+    widths = map(len, itertools.islice(rows, _SAMPLE_ROWS))
+    return max(Counter(width for width in widths if width > 1).values(), default=0)
 
 
 def write_csv(

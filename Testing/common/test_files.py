@@ -1,5 +1,9 @@
+import re
+from argparse import Namespace
+
 import pytest
 
+from latent_common.command_line import refuse_to_overwrite
 from latent_common.errors import InputError
 from latent_common.files import find_files, writing
 from mammo_risk.bundled import DENSITY_MODEL, TEXTURE_MODEL
@@ -12,6 +16,24 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
         draft.write_text("half")
         raise OSError(28, "No space left on device")
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("a.txt", "old")]
+
+
+def test_a_model_that_could_not_be_saved_is_refused_before_training(tmp_path):
+    refuse_to_overwrite(Namespace(out=tmp_path / "new" / "m"))
+    assert not any(tmp_path.iterdir())
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="Cannot write"):
+        refuse_to_overwrite(Namespace(out=tmp_path / "file" / "m"))
+
+
+def test_linked_folders_are_searched_but_never_upwards(tmp_path):
+    for name in ("cohort/a", "archive/b"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "1.png").touch()
+    for link, target in {"b": "archive/b", "a/loop": "cohort", "up": ""}.items():
+        (tmp_path / "cohort" / link).symlink_to(tmp_path / target)
+    found = find_files([tmp_path / "cohort"], (".png",))
+    assert found == [tmp_path / "cohort" / name / "1.png" for name in "ab"]
 
 
 def test_folders_yield_each_visible_image_once(tmp_path):
@@ -27,7 +49,7 @@ def test_folders_yield_each_visible_image_once(tmp_path):
     [
         (lambda whole: whole[:-100], "damaged or incomplete"),
         (lambda whole: b"PK\x03\x04 a pickle", "not a LatentImaging model"),
-        (lambda whole: whole.replace(b'version\\": 1', b'version\\": 9'), "newer"),
+        (lambda whole: re.sub(rb'(version\\": )\d', rb"\g<1>9", whole), "newer"),
         (lambda whole: TEXTURE_MODEL.read_bytes(), "is a mammogram texture model"),
     ],
 )

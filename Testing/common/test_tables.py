@@ -15,6 +15,8 @@ CLEAN = "id,age,site\n007,74.5,Zürich\n012,,Genève\n"
     [
         (CLEAN, "utf-8"),
         (CLEAN, "utf-8-sig"),
+        (CLEAN, "cp1252"),
+        (CLEAN.replace("ch", "ch\0"), "utf-8"),
         (CLEAN.replace(",", "\t"), "utf-16"),
         ("id;age;site\r\n007;74,5;Zürich\r\n012;N/A;Genève\r\n", "utf-8"),
         ("Our cohort,,\n\nid, age ,site\n007,74.5,Zürich\n,,\n012,n/a,Genève\n", "utf-8"),
@@ -29,6 +31,23 @@ def test_tables_as_people_save_them_read_alike(tmp_path, text, encoding):
     assert table.numbers("site") is None
 
 
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("Dië Bäbô-Baçtôtî;Genève", "utf-8"),
+        ("Riga 👩‍🔧 ✅;Genève", "utf-8"),
+        ("Müller;Müller", "cp1252"),
+        ("São Paulo;Málaga;Århus;Tromsø", "cp1252"),
+        ("Москва;Казань;женщина;Возраст", "cp1251"),
+        ("東京;大阪;女性;年齢", "cp932"),
+    ],
+)
+def test_letters_survive(tmp_path, words, encoding):
+    rows = "".join(f"{n:03},F,{50 + n},{word}\n" for n, word in enumerate(words.split(";")))
+    (tmp_path / "t.csv").write_bytes(f"ID,Sex,Age,Site\n{rows}".encode(encoding))
+    assert read_table(tmp_path / "t.csv").text("site") == words.split(";")
+
+
 def test_grouped_thousands():
     cells = ["1,080.5", "1.080,5", "1\N{NO-BREAK SPACE}080,5", "1,080,500", "1.080"]
     assert Table("t", {"v": cells}).numbers("v") == [1080.5, 1080.5, 1080.5, 1080500, 1.08]
@@ -38,6 +57,8 @@ def test_workbook(tmp_path):
     workbook = openpyxl.Workbook()
     for row in (["id", "age"], ["007", 74.5], ["012", None]):
         workbook.active.append(row)
+    workbook.active.cell(1_000_000, 200).number_format = "0.0"
+    workbook.create_sheet("lists", 0).sheet_state = "hidden"
     workbook.save(tmp_path / "t.xlsx")
     assert read_table(tmp_path / "t.xlsx").columns == {"id": ["007", "012"], "age": ["74.5", ""]}
 
@@ -56,6 +77,13 @@ def test_an_ambiguous_table_names_the_cause(tmp_path, text, cause):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_table(tmp_path / "t.csv").numbers("age")
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.xls"])
+def test_what_is_no_table_says_how_to_save_one(tmp_path, exam, name):
+    (tmp_path / name).write_bytes(exam["LCC"].read_bytes()[:9999])
+    with pytest.raises(InputError, match="Save it as xlsx"):
+        read_table(tmp_path / name)
 
 
 def test_written_text_is_never_a_formula(tmp_path):

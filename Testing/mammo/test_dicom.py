@@ -346,7 +346,7 @@ def test_synthetic_views_are_flagged(write):
         ({"ImageType": ["DERIVED", "PRIMARY", "", "RECOMBINED"]}, "recombined"),
         ({"ImageType": ["ORIGINAL", "PRIMARY", "POST_CONTRAST", "", "HIGH_ENERGY"]}, "contrast"),
         ({"ViewCodeSequence": coded_view("G-8310")}, "specimen"),
-        ({"Rows": 60000, "Columns": 60000}, "too many pixels"),
+        ({"Rows": 60000, "Columns": 60000}, "the limit is"),
     ],
 )
 def test_other_kinds_are_refused_with_the_reason(write, pixels, tags, cause):

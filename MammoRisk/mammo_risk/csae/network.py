@@ -7,7 +7,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from latent_common.limits import refuse_above
+
 POOLING = 2
+_MOST_PARTS, _MOST_MAPS, _WIDEST_KERNEL, _LONGEST_STEP = 8, 512, 15, 64
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,24 @@ class Architecture:
             "layers": tuple(map(tuple, stored["layers"])),
             "merge_dilations": tuple(stored["merge_dilations"]),
         }
-        return cls(**{**stored, **tuples})
+        architecture = cls(**{**stored, **tuples})
+        architecture._refuse_excess()
+        return architecture
+
+    def _refuse_excess(self) -> None:
+        """Running a network takes time and memory that the size of its weights does not bound."""
+        kernels, maps = zip(*self.layers, strict=True)
+        steps = (*self.scales, *self.merge_dilations, self.cell or 1)
+        parts = (len(self.scales), len(self.layers), len(self.merge_dilations) or 1)
+        for limit, counts, units in (
+            (_MOST_PARTS, parts, "scales or layers"),
+            (_MOST_MAPS, (*maps, self.merge_maps or 1, self.classes), "maps in a layer"),
+            (_WIDEST_KERNEL, kernels, "pixels across a kernel"),
+            (_LONGEST_STEP, steps, "pixels to a step"),
+        ):
+            if not all(isinstance(count, int) and count > 0 for count in counts):
+                raise ValueError(f"the {units} must be counted from 1")
+            refuse_above(limit, max(counts), "The network", units)
 
 
 class Layer(nn.Module):

@@ -7,6 +7,7 @@ import numpy as np
 from pydicom import Dataset, uid
 
 from latent_common.errors import InputError
+from latent_common.limits import MOST_PIXELS, refuse_above
 from mammo_risk.images.dicom_codecs import as_file, stored_values
 from mammo_risk.images.dicom_origin import read_origin, refuse_other_kinds
 from mammo_risk.images.dicom_tags import frame_tags, magnification, numbers, opening_dicom, values
@@ -14,7 +15,6 @@ from mammo_risk.images.dicom_tone import brightness, is_plain, tone_rule
 from mammo_risk.images.mammogram import FLIPS, SAME_PICTURE, Mammogram, likeness
 from mammo_risk.images.origin import RAW, SYNTHETIC
 
-_MOST_PIXELS = 175_000_000
 _NOT_VALIDATED = {
     RAW: ("Raw (FOR PROCESSING) image: the result is not validated on such images.",),
     SYNTHETIC: ("Synthetic 2-D view: the result is not validated on such images.",),
@@ -37,8 +37,7 @@ def read_dicom(path: Path, loaded: Mammogram | None = None) -> Mammogram:
     """Read a file. `loaded`, the same image as Slicer holds it, spares decoding where it can."""
     with opening_dicom(path) as tags:
         refuse_other_kinds(tags)
-        if tags.Rows * tags.Columns > _MOST_PIXELS:
-            raise InputError("The image has too many pixels to read safely.")
+        refuse_above(MOST_PIXELS, tags.Rows * tags.Columns, "The image", "pixels")
         origin = read_origin(tags)
         is_raw = origin.kind == RAW
         is_resized = loaded is not None and loaded.pixels.shape != (tags.Rows, tags.Columns)

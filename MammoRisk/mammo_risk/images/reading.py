@@ -1,12 +1,15 @@
 """Reading a mammogram from a file, or from a volume loaded in Slicer."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from latent_common.errors import InputError
 from latent_common.files import is_dicom
+from latent_common.limits import MOST_PIXELS, refuse_above
 from latent_common.pictures import PICTURE_SUFFIXES, is_picture, read_picture
 from mammo_risk.images.mammogram import Mammogram
 
@@ -27,11 +30,19 @@ def read_mammogram(path: str | Path, spacing_mm: float | None = None) -> Mammogr
 
         mammogram = read_dicom(path)
     else:
-        from latent_common.itk_files import read_image, voxels
+        from latent_common.itk_files import voxels
 
-        image = read_image(path)
+        image = read_itk_image(path)
         mammogram = Mammogram.from_voxels(voxels(image), (*image.GetSpacing(), 1))
     return mammogram.named(path.name).with_given_spacing(spacing_mm)
+
+
+def read_itk_image(path: Path) -> Any:
+    from latent_common.itk_files import read_geometry, read_image
+
+    if geometry := read_geometry(path):
+        refuse_above(MOST_PIXELS, math.prod(geometry[1]), "The image", "pixels")
+    return read_image(path)
 
 
 def from_loaded_volume(
