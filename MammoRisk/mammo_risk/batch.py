@@ -142,8 +142,7 @@ class _Scoring:
 
 
 def _find_images(inputs: Iterable[str | Path], out: Path) -> list[Path]:
-    ours = {(out / folder).resolve() for folder in (records.OVERLAYS, records.EXPORTS)}
-    files = [path for path in find_files(inputs, SUFFIXES) if path.resolve().parent not in ours]
+    files = [path for path in find_files(inputs, SUFFIXES) if not records.is_result(path, out)]
     if not files:
         raise InputError("No image files were found.")
     return files

@@ -185,9 +185,13 @@ def group_exams(views: Iterable[View], untagged_together: bool = False) -> list[
 
 
 def prior_of(exam: Exam, exams: Iterable[Exam]) -> Exam | None:
-    """The same patient's latest exam from an earlier day."""
+    """The same patient's latest exam from an earlier day, if possible one with a view in common.
+
+    A recall for spot views often lies between two screenings.
+    """
     earlier = [e for e in exams if e.patient == exam.patient != "" and "" < e.date < exam.date]
-    return max(earlier, key=lambda other: other.date, default=None)
+    comparable = [other for other in earlier if other.counted.keys() & exam.counted.keys()]
+    return max(comparable or earlier, key=lambda other: other.date, default=None)
 
 
 def refuse_other_patients(views: Iterable[View]) -> None:

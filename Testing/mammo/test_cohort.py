@@ -205,6 +205,19 @@ def test_pictures_are_one_womans_only_on_the_users_word(tmp_path, exam):
     assert read_table(tmp_path / "out" / "women.csv").text("patient_id") == ["X", "y"]
 
 
+def test_edited_labels_are_kept_even_when_their_record_is_lost(tmp_path):
+    entry = Entry(tmp_path / "a.png", tmp_path)
+    entry.labels.parent.mkdir()
+    entry.labels.write_text("an hour's work")
+    entry.clear()
+    assert [path.read_text() for path in entry.labels.parent.iterdir()] == ["an hour's work"]
+
+
+def test_the_overlays_of_another_run_are_not_images(tmp_path, clinic):
+    with pytest.raises(InputError, match="No image files"):
+        score_files([clinic / "out"], tmp_path)
+
+
 def test_a_file_that_kills_its_process_costs_one_row(tmp_path, exam, reads):
     first, last = copies(tmp_path / "in", exam["LCC"], 2)
     poison = shutil.copy(first, tmp_path / "poison.png")

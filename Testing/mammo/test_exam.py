@@ -93,6 +93,13 @@ def test_grouping_and_priors():
     assert group_exams(views, untagged_together=True)[-1].views == tuple(pictures)
 
 
+def test_a_recall_for_spot_views_is_not_the_prior():
+    recall = view("LCC", 1, study="2", date="2023-01-01", exclusions=("Spot.",))
+    screening, recall, now = group_exams([view("LCC", 1), recall, view("LCC", 1, date="2022")])
+    assert prior_of(now, [screening, recall]) is screening
+    assert prior_of(now, [recall]) is recall
+
+
 def test_who_is_the_same_patient(tmp_path, exam):
     pixels = read_mammogram(exam["LCC"]).pixels
 

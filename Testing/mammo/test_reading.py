@@ -7,6 +7,7 @@ from dicom_files import write_dicom
 from latent_common.errors import InputError
 from mammo_risk.analysis import analyze
 from mammo_risk.images.labels import read_labels, write_labels
+from mammo_risk.images.mammogram import Mammogram
 from mammo_risk.images.reading import read_mammogram
 
 
@@ -50,6 +51,37 @@ def test_volumes_of_one_slice(tmp_path, pixels, name, spacing, known):
     mammogram = read_mammogram(tmp_path / name)
     assert np.array_equal(mammogram.pixels, pixels)
     assert mammogram.spacing_mm == (known and pytest.approx(known))
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_12_bits_saved_as_16_bit_colour_keep_their_greys(tmp_path, pixels, name):
+    deep = pixels.astype(np.uint16) * 16 + 1
+    sitk.WriteImage(sitk.GetImageFromArray(np.dstack([deep] * 3), isVector=True), tmp_path / name)
+    assert np.array_equal(read_mammogram(tmp_path / name).pixels, deep)
+
+
+@pytest.mark.parametrize("name", ["é.nii", "é.nrrd", "é.hdr"])
+def test_gaps_and_trailing_axes(tmp_path, pixels, pmd, name):
+    holed = np.where(pixels > 0, pixels, np.nan).astype(np.float32)
+    sitk.WriteImage(sitk.GetImageFromArray(holed[None, None], isVector=False), tmp_path / name)
+    assert pmd_of(tmp_path / name) == pytest.approx(pmd, abs=1)
+
+
+def test_an_mlo_view_stored_upside_down_gets_the_same_labels(pixels):
+    upright, turned = (analyze(Mammogram(each)) for each in (pixels, np.rot90(pixels, 2)))
+    assert np.mean(np.rot90(turned.labels, 2) == upright.labels) > 0.999
+    assert turned.scores.texture_score == pytest.approx(upright.scores.texture_score, abs=1e-3)
+    heat = turned.dense_heat_map().values
+    assert np.rot90(heat, 2) == pytest.approx(upright.dense_heat_map().values, abs=0.05)
+
+
+def test_our_labels_may_be_all_fat_but_a_binary_mask_may_not(tmp_path, exam, pixels):
+    fat = (pixels > 50).astype(np.uint8)
+    write_labels(tmp_path / "a.seg.nrrd", fat, exam["RMLO"])
+    assert np.array_equal(read_labels(tmp_path / "a.seg.nrrd", fat.shape), fat)
+    Image.fromarray(fat).save(tmp_path / "a.png")
+    with pytest.raises(InputError, match="binary"):
+        read_labels(tmp_path / "a.png", fat.shape)
 
 
 def test_labels_that_slicer_saved_cropped_return_to_the_images_grid(tmp_path, pixels):

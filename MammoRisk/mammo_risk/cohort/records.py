@@ -76,8 +76,8 @@ class Entry:
         return self.record().made_from == made_from != "" and all(map(Path.exists, outputs))
 
     def has_edited_labels(self) -> bool:
-        written = self.record().labels_digest
-        return bool(written) and self.labels.exists() and file_digest(self.labels) != written
+        """Labels whose record is lost may have been edited."""
+        return self.labels.exists() and file_digest(self.labels) != self.record().labels_digest
 
     def clear(self) -> None:
         """Remove an earlier run's results, but set aside labels that someone has edited."""
@@ -87,6 +87,14 @@ class Entry:
                 self.labels.replace(self.labels.with_name(edited))
             for path in (self.labels, self.overlay, self._record):
                 path.unlink(missing_ok=True)
+
+
+def is_result(path: Path, out: Path) -> bool:
+    """Whether this run or another wrote the file. A fatty breast's overlay passes for an image."""
+    folder = path.resolve().parent
+    return folder.name in (OVERLAYS, EXPORTS) and (
+        folder.parent == out.resolve() or folder.with_name(RECORDS).is_dir()
+    )
 
 
 def digest(*parts: object) -> str:

@@ -12,7 +12,9 @@ from mammo_risk.density.segmentation import TissueOdds, segment
 from mammo_risk.images.mammogram import Mammogram
 from mammo_risk.images.upright import Upright, make_upright
 from mammo_risk.scores import area_cm2
-from mammo_risk.tissue import DENSE, FATTY
+from mammo_risk.tissue import DENSE, FATTY, PECTORAL
+
+_LEAST_MUSCLE_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,21 @@ class Density:
 def measure_density(mammogram: Mammogram, network: nn.Module) -> Density:
     upright = make_upright(mammogram.pixels)
     tissue = segment(network, upright.pixels, upright.rough_breast)
+    if _muscle_share(tissue, lower_half=True) > _LEAST_MUSCLE_SHARE:
+        # As in NIfTI from dcm2niix. The network has seen the muscle only at the top.
+        turned = upright.upside_down()
+        other = segment(network, turned.pixels, turned.rough_breast)
+        if _muscle_share(other, lower_half=False) > _LEAST_MUSCLE_SHARE:
+            upright, tissue = turned, other
     if upright.air is not None:  # The network allows for a dim skin line, as on film.
         tissue = replace(tissue, body=tissue.body.where(~upright.air, -tissue.body.abs()))
     flags = check_is_mammogram(upright, tissue)
     dense, fatty = (upright.source_pixel_count(tissue.labels == label) for label in (DENSE, FATTY))
     return Density(mammogram, upright, tissue, dense, dense + fatty, flags)
+
+
+def _muscle_share(tissue: TissueOdds, lower_half: bool) -> float:
+    """Of the body: the muscle in one half of its height, less that in the other."""
+    labels = tissue.labels[tissue.labels.any(axis=1)]
+    upper, lower = (np.count_nonzero(half == PECTORAL) for half in np.array_split(labels, 2))
+    return (lower - upper if lower_half else upper - lower) / np.count_nonzero(labels)

@@ -79,7 +79,7 @@ def _decode_with_itk(frame: bytes, runner: DecodeRunner) -> bytes:
     """ITK gets the frame without the tags that would make it rescale or invert."""
     from latent_common.itk_files import read_image, voxels
 
-    if _END_OF_IMAGE not in frame[-16:]:
+    if _END_OF_IMAGE not in frame.rstrip(b"\0")[-16:]:
         raise ValueError("the image is cut short")  # ITK would fill the rest with grey.
     bare = Dataset()
     bare.file_meta = FileMetaDataset()

@@ -9,6 +9,7 @@ import numpy as np
 from latent_common.errors import InputError, naming
 from latent_common.files import is_dicom, writing
 from latent_common.pictures import is_picture, read_picture
+from mammo_risk.images.reading import read_itk_image
 from mammo_risk.tissue import SEGMENTS
 
 _AS_GREYS = (64, 128, 192, 255)
@@ -19,11 +20,13 @@ _FLIP_RAS_LPS = np.diag([-1.0, -1, 1, 1])
 def read_labels(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     """A mask of the image's size: classes 0-3, the greys 64, 128, 192, 255, or a `.seg.nrrd`."""
     with naming(path):
-        mask = read_picture(path) if is_picture(path) else _read_label_volume(path, shape)
+        mask, is_named = (
+            (read_picture(path), False) if is_picture(path) else _read_label_volume(path, shape)
+        )
         if mask.shape != shape:
             raise InputError(f"The mask's size, {mask.shape[::-1]}, is not the image's.")
         values = np.unique(mask)
-        if len(values) < 2 or values.max() == 1:
+        if len(values) < 2 or (values.max() == 1 and not is_named):
             raise InputError("The mask is blank or binary. It must tell fatty from dense tissue.")
         for coding in ((0, 1, 2, 3), _AS_GREYS):
             if np.isin(values, coding).all():
@@ -31,17 +34,18 @@ def read_labels(path: Path, shape: tuple[int, ...]) -> np.ndarray:
         raise InputError("A mask holds the values 0, 1, 2, 3 or 64, 128, 192, 255, and no others.")
 
 
-def _read_label_volume(path: Path, shape: tuple[int, ...]) -> np.ndarray:
-    from latent_common.itk_files import read_image, voxels
+def _read_label_volume(path: Path, shape: tuple[int, ...]) -> tuple[np.ndarray, bool]:
+    """Also whether the file names its segments, so that one alone is a breast all of fat."""
+    from latent_common.itk_files import voxels
 
-    image = read_image(path)
+    image = read_itk_image(path)
     fields = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
     stored = voxels(_on_reference_grid(image, fields.get(_PARAMETERS, ""), shape))
     prefixes = {
         value: key.removesuffix("ID") for key, value in fields.items() if key.endswith("_ID")
     }
     if not prefixes:
-        return stored.squeeze()
+        return stored.squeeze(), False
     # Editing renumbers labels and moves segments between layers; only their ids stay.
     layers = stored.reshape(*stored.shape[:3], -1)
     labels = np.zeros(stored.shape[:3], np.uint8)
@@ -49,7 +53,7 @@ def _read_label_volume(path: Path, shape: tuple[int, ...]) -> np.ndarray:
         if prefix := prefixes.get(segment.id):
             layer = layers[..., int(fields[f"{prefix}Layer"])]
             labels[layer == int(fields[f"{prefix}LabelValue"])] = segment.label
-    return labels.squeeze()
+    return labels.squeeze(), True
 
 
 def _on_reference_grid(image: Any, parameters: str, shape: tuple[int, ...]) -> Any:

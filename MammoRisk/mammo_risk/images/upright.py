@@ -1,6 +1,6 @@
 """The working copy of a mammogram: trimmed, reduced, and turned so the chest wall is left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -30,13 +30,24 @@ class Upright:
     mirrored: bool
     air: Tensor | None = None
     """Where there is surely no body, if the image's maker has cut the breast out."""
+    flipped: bool = False
+    """Whether it was also turned upside down, last of all."""
+
+    def upside_down(self) -> "Upright":
+        return replace(
+            self,
+            pixels=self.pixels.flip(0),
+            rough_breast=self.rough_breast.flip(0),
+            air=None if self.air is None else self.air.flip(0),
+            flipped=not self.flipped,
+        )
 
     def to_working(self, source: np.ndarray) -> np.ndarray:
         """Sample an array on the source grid, such as a mask, on the working grid."""
         middle = slice(self.reduction // 2, None, self.reduction)
         sampled = _turn(source[self.kept][middle, middle], self.transposed, False)
         rows, columns = self.pixels.shape
-        return _turn(sampled[:rows, :columns], False, self.mirrored)
+        return self._reflected(sampled[:rows, :columns])
 
     def to_source(self, working: np.ndarray) -> np.ndarray:
         """Enlarge a working array to the source grid, with zeros in the trimmed borders."""
@@ -51,7 +62,10 @@ class Upright:
         return int(rows @ (self.turned_back(mask) @ columns))
 
     def turned_back(self, working: np.ndarray) -> np.ndarray:
-        return _turn(_turn(working, False, self.mirrored), self.transposed, False)
+        return _turn(self._reflected(working), self.transposed, False)
+
+    def _reflected(self, image: np.ndarray) -> np.ndarray:
+        return _turn(image[::-1] if self.flipped else image, False, self.mirrored)
 
     def _repeats(self) -> list[np.ndarray]:
         """How many source rows and columns each working one covers; the last takes the rest."""
