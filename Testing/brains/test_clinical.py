@@ -50,6 +50,23 @@ def test_repeated_and_unmatched_ids_are_named():
         match_subjects(["70"], Table("t", {"id": ["p1"], "age": ["70"]}))
 
 
+@pytest.mark.parametrize(
+    "subjects", [["HC_02", "PD_02"], ["002_S_0295", "002_S_0413"], ["002_295", "002_413"]]
+)
+def test_two_people_never_share_a_row_by_a_bare_number(subjects):
+    table = Table("t", {"id": ["2", "295", "413"]})
+    with pytest.raises(InputError, match=f"'{subjects[0]}' and '{subjects[1]}' may be two people"):
+        match_subjects(subjects, table)
+    assert match_subjects(["T1_002_1", "FLAIR_002_2"], table).rows == [0, 0]
+
+
+def test_two_id_columns_that_disagree_are_named():
+    table = Table("t", {"twin id": ["p2", "p1"], "id": ["p1", "p2"], "file": ["p1", "p2"]})
+    with pytest.raises(InputError, match="'twin id' and 'id'"):
+        match_subjects(["p1", "p2"], table)
+    assert match_subjects(["p1", "p2"], table, "id").rows == [0, 1]
+
+
 def test_groups_cover_every_image_once_and_show_missing_values():
     groups = colour_groups([*range(20, 80), math.nan])
     assert [group.label for group in groups][:3] == ["missing", "20 to 29", "30 to 39"]

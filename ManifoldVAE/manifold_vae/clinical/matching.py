@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,10 @@ from latent_common.tables import Table
 
 _ID_HEADING = re.compile(r"(?<![a-z])id(?![a-z])|subj|particip|patient", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?!t[12]w?$).*\d.*")  # A word with a digit, other than a contrast.
+_CONTRAST = re.compile(r"t[12]w?|flair|mprage")
 _TITLE = re.compile(r"^sub(ject)?(?![a-z])")
+_RIVAL_SHARE = 0.8
+_Found = list[list[int]]  # For each image, the rows that hold its id.
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def match_subjects(subjects: Sequence[str], table: Table, id_column: str | None 
             if key and (trusted or (not key.isdigit() and re.search(r"\d", key))):
                 rows_of[key].append(row)
         found[column] = [next((rows_of[k] for k in ks if k in rows_of), []) for ks in keys]
-    best = max(columns, key=lambda column: len({rows[0] for rows in found[column] if rows}))
+    best = max(columns, key=lambda column: _distinct(found[column]))
     if not any(found[best]):
         example = table.text(id_column or numbered[0])[0]
         raise InputError(
@@ -71,11 +75,56 @@ def match_subjects(subjects: Sequence[str], table: Table, id_column: str | None 
             f"Column '{best}' of {table.name} has several rows for {', '.join(repeated[:10])}. "
             "Keep one row for each subject."
         )
+    _refuse_rival_columns(table, found, best)
+    _refuse_shared_numbers(subjects, table, best, found[best])
     return Match(table, best, [rows[0] if rows else None for rows in found[best]])
 
 
+def _distinct(found: _Found) -> int:
+    return len({rows[0] for rows in found if rows})
+
+
+def _refuse_rival_columns(table: Table, found: dict[str, _Found], best: str) -> None:
+    """Such as a record number beside the subject's, or the id of a twin."""
+    for column, other in found.items():
+        is_rival = _distinct(other) >= _RIVAL_SHARE * _distinct(found[best])
+        disagrees = any(a and b and a != b for a, b in zip(other, found[best], strict=True))
+        if is_rival and disagrees and not any(rows[1:] for rows in other):
+            raise InputError(
+                f"Columns '{best}' and '{column}' of {table.name} both match the images, but by "
+                "different rows. Name the id column, or remove the other."
+            )
+
+
+def _refuse_shared_numbers(
+    subjects: Sequence[str], table: Table, column: str, found: _Found
+) -> None:
+    """`HC_01` and `PD_01` are two people, and so are `002_S_0295` and `002_S_0413`."""
+    keys = [_key(_words(cell)) for cell in table.text(column)]
+    numbers = set(filter(str.isdigit, keys))
+    first_of: dict[int, tuple[str, list[str]]] = {}
+    for subject, rows in zip(subjects, found, strict=True):
+        if not rows or keys[rows[0]] not in numbers:
+            continue
+        words = _words(subject)
+        at = _first_numbered(words)
+        marks = [word for word in words[:at] if not _CONTRAST.fullmatch(word)]
+        marks += [word for word in words[at + 1 :] if len(word) > 2 and _key([word]) in numbers]
+        other, its_marks = first_of.setdefault(rows[0], (subject, marks))
+        if marks != its_marks:
+            raise InputError(
+                f"'{other}' and '{subject}' may be two people, but both match the id "
+                f"'{table.text(column)[rows[0]]}' of {table.name}. Write the ids there in full."
+            )
+
+
 def _words(text: str) -> list[str]:
+    text = unicodedata.normalize("NFKC", text)  # macOS keeps accents apart from their letters.
     return re.findall(r"[^\W_]+", _TITLE.sub("", text.casefold().removesuffix(".0")))
+
+
+def _first_numbered(words: Sequence[str]) -> int:
+    return next((i for i, word in enumerate(words) if _NUMBERED.fullmatch(word)), 0)
 
 
 def _key(words: Sequence[str]) -> str:
@@ -88,13 +137,15 @@ def _candidate_keys(subject: str) -> list[str]:
     """Ids that the name may stand for, longest first.
 
     A bare number counts only as the name's first, so that a visit or a slice number further on is
-    never taken for the subject.
+    never taken for the subject. Nor is the `S1` of `S99_S1`.
     """
     words = _words(subject)
-    first = next((i for i, word in enumerate(words) if _NUMBERED.fullmatch(word)), 0)
+    first = _first_numbered(words)
+    letters = [re.sub(r"\d", "", word) for word in words]
     keys = [
         _key(words[start:stop])
         for start, stop in itertools.combinations(range(len(words) + 1), 2)
-        if start == first or not "".join(words[start:stop]).isdigit()
+        if start == first
+        or "".join(letters[start:stop]) not in ("", letters[first] if start > first else "")
     ]
     return sorted(keys, key=len, reverse=True)
