@@ -2,10 +2,10 @@ cmake_minimum_required(VERSION 3.28.0...3.28.0 FATAL_ERROR)
 
 project(LatentImaging)
 
-# The three addresses stay empty until the project has a public home.
+# The three addresses, and scm_url in Resources/LatentImaging.json, await a public home.
 set(EXTENSION_HOMEPAGE "")
 set(EXTENSION_CONTRIBUTORS "LatentImaging contributors")
-set(EXTENSION_DESCRIPTION "Maps how the brains of a cohort vary, and measures breast density and texture in mammograms. For research only.")
+set(EXTENSION_DESCRIPTION "Maps how the brains of a cohort vary, and measures breast density and texture in mammograms. The code is under the MIT licence. For research only, as the data behind the mammogram models requires.")
 set(EXTENSION_ICONURL "")
 set(EXTENSION_SCREENSHOTURLS "")
 set(EXTENSION_DEPENDS "PyTorch")
