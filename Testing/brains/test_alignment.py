@@ -26,6 +26,7 @@ from manifold_vae.scans.contact_sheet import ORANGE, contact_sheet
 from manifold_vae.scans.loaded import pack_scan
 from manifold_vae.scans.locating import located
 from manifold_vae.scans.registration import register
+from manifold_vae.scans.sharpness import sharpened
 from manifold_vae.scans.slicing import PLANES, SliceChoice, cut_slice
 from manifold_vae.scans.volume import Volume
 from validation.alignment import (
@@ -138,6 +139,20 @@ def test_a_generated_image_lies_where_the_scan_lay(plane):
     assert np.corrcoef(there.ravel(), canvas.place(slices).ravel())[0, 1] > 0.995
     assert np.linalg.det(to_lps) > 0
     assert plane != "volume" or canvas.shape == (80, 96, 80)
+
+
+def test_a_fine_scan_is_cut_as_coarsely_and_sharply_as_the_models_cohort():
+    cohort = cohort_of([head()])
+    choice = located(AXIAL, cohort.slices, Canvas.fitting(cohort.slices))
+    fine = [resampled(head(), random_pose(random()), 10, spacing_mm=1.2)]
+    assert cohort_of(fine).slices[0].spacing_mm == (1, 1)
+    assert cohort_of(fine, choice).slices[0].spacing_mm == (2, 2)
+
+    inside = template().brain[34]
+    crisp = np.float32(10 + random().normal(size=inside.shape))
+    soft = ndimage.gaussian_filter(crisp, 1)
+    assert np.array_equal(sharpened(crisp, inside), crisp)
+    assert np.std(sharpened(soft, inside) - crisp) < np.std(soft - crisp)
 
 
 def test_shading_is_removed():

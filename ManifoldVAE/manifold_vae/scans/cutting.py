@@ -9,6 +9,7 @@ from manifold_vae.scans.atlas import box_shape, grid_points, grid_to_lps, templa
 from manifold_vae.scans.intensity import refuse_mask
 from manifold_vae.scans.likeness import is_in_atlas
 from manifold_vae.scans.shading import shading
+from manifold_vae.scans.sharpness import sharpened
 from manifold_vae.scans.skull import volume_has_skull
 from manifold_vae.scans.slicing import VOLUME, BrainSlice, SliceChoice, cut_slice
 from manifold_vae.scans.volume import Volume
@@ -45,8 +46,8 @@ def cut_in_atlas(
     source: str, aligned: Volume, choice: SliceChoice, *, is_oblique: bool = False
 ) -> BrainSlice:
     """The same anatomy on the same grid, whatever box the volume came in."""
-    is_fine = choice.plane != VOLUME and np.median(aligned.spacing_mm) < _FINE_SCAN_MM
-    spacing = 1.0 if is_fine else 2.0
+    is_fine = np.median(aligned.spacing_mm) < _FINE_SCAN_MM
+    spacing = 1.0 if is_fine and not choice.coarse and choice.plane != VOLUME else 2.0
     shape = choice.frame_shape or box_shape(choice.plane, spacing)
     to_lps = grid_to_lps(shape, spacing, choice)
     points = grid_points(shape, to_lps)
@@ -56,6 +57,8 @@ def cut_in_atlas(
     in_brain = template().as_volume(template().brain).at(points) > 0.5
     if choice.alignment == "atlas":
         pixels /= shading(aligned, shape, to_lps)
+        if is_oblique and spacing == 2 and not choice.frame:
+            pixels = sharpened(pixels, in_brain)
     tissue = pixels[in_brain & (pixels > 0)]
     if tissue.size < _FEWEST_BRAIN_PIXELS:
         raise InputError("The scan has next to no brain at this slice's position.")

@@ -20,7 +20,12 @@ _POSITIONS = np.linspace(0.15, 0.85, 22)
 
 
 def located(choice: SliceChoice, slices: Sequence[BrainSlice], canvas: Canvas) -> SliceChoice:
-    """For a cohort of pictures, `choice` with the frame in which their mean fits the template."""
+    """`choice`, with what it takes to cut new scans as the cohort was cut.
+
+    For pictures, that is the frame in which their mean fits the template.
+    """
+    if all(brain.white and brain.spacing_mm and brain.spacing_mm[0] == 2 for brain in slices):
+        return replace(choice, coarse=True)
     if choice.alignment != "atlas" or any(brain.spacing_mm for brain in slices):
         return choice
     mean = canvas.place(spread_sample(slices)).mean(axis=0)

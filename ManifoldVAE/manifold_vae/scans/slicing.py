@@ -28,6 +28,8 @@ class SliceChoice:
     alignment: str = "atlas"
     """`atlas` cuts every volume in the atlas's box, aligned if need be and without shading. `off`
     cuts each in its own box. `crooked` does that too, unless the head is tilted or off centre."""
+    coarse: bool = False
+    """Cut at 2 mm even from a finer scan, since the model's cohort was."""
     frame: tuple[float, ...] | None = None
     """For a model of pictures, the three rows of their index-to-LPS matrix; empty if unknown."""
     frame_shape: tuple[int, ...] = ()
