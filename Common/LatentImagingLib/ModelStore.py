@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import slicer
-from slicer.i18n import tr as _
 
-from latent_common.errors import InputError
 from latent_common.files import writing
 from latent_common.model_card import ModelCard, ModelHeader, read_header
 from LatentImagingLib import Nodes
@@ -26,8 +24,6 @@ class ModelStore:
 
     def add(self, path: Path, name: str) -> Any:
         header, contents = read_header(path, self.kind), path.read_bytes()
-        if len(contents) != _wholeSize(contents):
-            raise InputError(_("The model {} is damaged or incomplete.").format(path.name))
         node = Nodes.markAsOutput(slicer.vtkMRMLTextNode())
         node.SetName(Nodes.uniqueName(name))
         # The Data module would show the whole text, megabytes of it, as a tooltip.
@@ -71,10 +67,3 @@ class ModelStore:
 def _fileHeader(path: str | Path, kind: str, version: object) -> ModelHeader:
     """A panel asks at each update."""
     return read_header(path, kind)
-
-
-def _wholeSize(contents: bytes) -> int:
-    """What a safetensors file's own header says: 8 bytes of length, the header, the tensors."""
-    start = 8 + int.from_bytes(contents[:8], "little")
-    tensors = json.loads(contents[8:start]).values()
-    return start + max(tensor.get("data_offsets", (0, 0))[1] for tensor in tensors)

@@ -24,6 +24,7 @@ def read_geometry(path: Path) -> tuple[np.ndarray, tuple[int, ...]] | None:
         reader.ReadImageInformation()
     except RuntimeError:
         return None
+    _refuse_series(reader.GetSize())
     return index_to_lps(reader), (*reader.GetSize(), 1)[:3]
 
 
@@ -41,13 +42,17 @@ def index_to_lps(image: sitk.Image | sitk.ImageFileReader) -> np.ndarray:
 def voxels(image: sitk.Image) -> np.ndarray:
     """The array as Slicer holds it: (k, j, i), then the colour axis if there is one."""
     size = (*image.GetSize(), 1)
-    if np.prod(size[3:]) > 1:
-        raise InputError(f"The file is a series of {np.prod(size[3:])} volumes, not one image.")
+    _refuse_series(size)
     if "complex" in image.GetPixelIDTypeAsString():
         raise InputError("The voxels are complex numbers. Save the magnitude image.")
     components = image.GetNumberOfComponentsPerPixel()
     colour = (components,) if components > 1 else ()
     return sitk.GetArrayFromImage(image).reshape(*size[2::-1], *colour)
+
+
+def _refuse_series(size: tuple[int, ...]) -> None:
+    if np.prod(size[3:]) > 1:
+        raise InputError(f"The file is a series of {np.prod(size[3:])} volumes, not one image.")
 
 
 def to_image(array: np.ndarray, matrix: np.ndarray) -> sitk.Image:

@@ -8,7 +8,7 @@ from pathlib import Path
 from latent_common.errors import InputError
 from latent_common.files import find_files
 from latent_common.tables import Table, read_table
-from mammo_risk.images.origin import PROCESSED, Origin
+from mammo_risk.images.origin import PROCESSED, Origin, position_in
 
 ACR_RANKS = {name: rank for names in ("abcd", "1234") for rank, name in enumerate(names)}
 _MIAS_RANKS = {"fatty": 0, "fatty-glandular": 1, "dense-glandular": 2}
@@ -85,28 +85,31 @@ def _screening_views(folder: Path) -> Iterator[tuple[Path, Origin]]:
 def _read_list(path: Path) -> list[Case]:
     table = read_table(path)
     images, subjects = table.text("image"), table.text("subject")
-    spacings = table.numbers("spacing_mm")
-    if spacings is None or any(spacing <= 0 for spacing in spacings):
-        raise InputError(f"Column 'spacing_mm' of {table.name} must hold positive numbers.")
+    spacings = _spacings(table)
     masks, sides, views, findings = map(table.optional_text, ("mask", "side", "view", "finding"))
     densities, statuses = (
         _choices(table, "density", DENSITY_RANKS),
         _choices(table, "case", _STATUS),
     )
     cases = []
+    subject_of: dict[Path, str] = {}
     for row, (image, subject) in enumerate(zip(images, subjects, strict=True)):
         if not (image and subject):
             raise InputError(
                 f"The row '{image or subject}' of {table.name} lacks image or subject."
             )
+        other = subject_of.setdefault(_beside(path, image), subject)
+        if other.casefold() != subject.casefold():
+            raise InputError(f"{table.name} gives {image} to two subjects: {other} and {subject}.")
+        side, view = position_in(views[row])  # Such as `R-MLO`.
         cases.append(
             Case(
                 image=_beside(path, image),
                 subject=subject.casefold(),
                 source=str(path.resolve()),
                 mask=_beside(path, masks[row]) if masks[row] else None,
-                side=sides[row][:1].upper(),
-                view=views[row].upper(),
+                side=sides[row][:1].upper() or side,
+                view=view or views[row].upper(),
                 spacing_mm=None if math.isnan(spacings[row]) else spacings[row],
                 density=densities[row],
                 finding=findings[row].casefold(),
@@ -114,6 +117,17 @@ def _read_list(path: Path) -> list[Case]:
             )
         )
     return cases
+
+
+def _spacings(table: Table) -> list[float]:
+    spacings = table.numbers("spacing_mm")
+    if spacings is None or any(spacing <= 0 for spacing in spacings):
+        cells = ", ".join(sorted(set(table.text("spacing_mm")) - {""}, reverse=True)[:5])
+        raise InputError(
+            f"Column 'spacing_mm' of {table.name} must hold positive numbers, without a unit. "
+            f"It has: {cells}."
+        )
+    return spacings
 
 
 def _beside(case_list: Path, name: str) -> Path:

@@ -10,8 +10,9 @@ import torch
 
 from latent_common.device import best_device, placed, seeded
 from latent_common.errors import InputError
+from latent_common.limits import MOST_MODEL_PIXELS, refuse_above
 from latent_common.model_card import ModelCard, ModelHeader
-from latent_common.model_file import cached_until_changed, opening_model, save_model
+from latent_common.model_file import cached_until_changed, opening_model, save_model, with_weights
 from latent_common.progress import SILENT, Monitor
 from latent_common.statistics import subject_folds
 from manifold_vae.bundled import DEFAULT_LATENT, MODEL_KIND
@@ -80,11 +81,16 @@ class BrainModel:
 @cached_until_changed
 def load_model(path: Path) -> BrainModel:
     with opening_model(path, MODEL_KIND) as (header, weights):
-        network = _build(Architecture(**header.settings["architecture"]))
+        architecture = Architecture(**header.settings["architecture"])
+        refuse_above(LARGEST_LATENT, architecture.latent, "The network", "latent dimensions")
+        refuse_above(MOST_MODEL_PIXELS, math.prod(architecture.shape), "The network", "pixels")
         # In format 1 a code was the latent itself.
-        network.load_state_dict({"code_scale": network.code_scale, **weights})
+        weights.setdefault("code_scale", torch.ones(architecture.latent))
+        network = with_weights(lambda: _build(architecture), weights)
         choice = SliceChoice.from_saved(header.settings["slice"])
         canvas = Canvas(**header.settings["canvas"])
+        if canvas.shape != architecture.shape:
+            raise ValueError("the canvas is not the network's")
     return BrainModel(placed(network), choice, canvas, header.card)
 
 

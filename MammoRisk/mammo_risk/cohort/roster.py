@@ -13,13 +13,11 @@ from mammo_risk.scores import Scores
 class Roster:
     def __init__(self, case_list: str | Path | None, folder_per_woman: bool) -> None:
         self._folder_per_woman = folder_per_woman
-        self._cases: dict[Path, Case] = {}
+        cases = read_cases([case_list] if case_list else [])
+        self._cases = {case.image.resolve(): case for case in cases}
         # Cases hold their subjects in one letter case, and users look for their own spelling.
         subjects = read_table(case_list).text("subject") if case_list else []
         self._spelling = {subject.casefold(): subject for subject in subjects}
-        for case in read_cases([case_list] if case_list else []):
-            if self._cases.setdefault(case.image.resolve(), case).subject != case.subject:
-                raise InputError(f"The case list gives {case.image.name} to two subjects.")
 
     def check_matches(self, files: list[Path]) -> None:
         if self._cases and not any(file.resolve() in self._cases for file in files):

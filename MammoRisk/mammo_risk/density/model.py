@@ -8,7 +8,7 @@ import numpy as np
 
 from latent_common.device import placed
 from latent_common.model_card import ModelCard, ModelHeader
-from latent_common.model_file import cached_until_changed, opening_model, save_model
+from latent_common.model_file import cached_until_changed, opening_model, save_model, with_weights
 from latent_common.progress import SILENT, Monitor
 from mammo_risk.bundled import DENSITY_KIND
 from mammo_risk.csae.network import Architecture, MultiscaleCSAE
@@ -36,9 +36,10 @@ class DensityModel:
 @cached_until_changed
 def load_density_model(path: Path) -> DensityModel:
     with opening_model(path, DENSITY_KIND) as (header, weights):
-        network = MultiscaleCSAE(Architecture.from_json(header.settings["architecture"]))
-        network.load_state_dict(weights)
+        architecture = Architecture.from_json(header.settings["architecture"])
+        network = with_weights(lambda: MultiscaleCSAE(architecture), weights)
         cut = header.settings["dense_from_percent"]
+        cut = None if cut is None else float(cut)
     return DensityModel(placed(network), header.card, cut)
 
 

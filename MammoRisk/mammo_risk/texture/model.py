@@ -9,7 +9,7 @@ from torch import Tensor
 
 from latent_common.device import placed
 from latent_common.model_card import ModelCard, ModelHeader
-from latent_common.model_file import cached_until_changed, opening_model, save_model
+from latent_common.model_file import cached_until_changed, opening_model, save_model, with_weights
 from latent_common.progress import SILENT, Monitor
 from latent_common.statistics import Estimate, auc, bootstrap
 from mammo_risk.bundled import TEXTURE_KIND
@@ -94,8 +94,8 @@ class TextureModel:
 @cached_until_changed
 def load_texture_model(path: Path) -> TextureModel:
     with opening_model(path, TEXTURE_KIND) as (header, weights):
-        network = MultiscaleCSAE(Architecture.from_json(header.settings["architecture"]))
-        network.load_state_dict(weights)
+        architecture = Architecture.from_json(header.settings["architecture"])
+        network = with_weights(lambda: MultiscaleCSAE(architecture), weights)
         stored = header.settings["reference"]
         reference = Reference(**{**stored, "auc": Estimate(**stored["auc"])})
     return TextureModel(placed(network), header.card, reference)

@@ -14,10 +14,10 @@ from pydicom.errors import InvalidDicomError
 from latent_common.errors import InputError
 from latent_common.files import is_dicom
 from latent_common.itk_files import index_to_lps, read_geometry, read_image, voxels
+from latent_common.limits import MOST_VOXELS, refuse_above
 from latent_common.pictures import as_grey
 from manifold_vae.scans.volume import Volume
 
-MOST_VOXELS = 2**29
 _MGH_HEADER = struct.Struct(">7ih15f194x")
 _MGH_TYPES = {0: "u1", 1: ">i4", 3: ">f4", 4: ">i2", 10: ">u2"}
 
@@ -44,8 +44,7 @@ def patient_id(file: Path) -> str:
 
 
 def _refuse_huge(size: Sequence[int]) -> None:
-    if (count := math.prod(size)) > MOST_VOXELS:
-        raise InputError(f"The volume has {count:,} voxels, and the limit is {MOST_VOXELS:,}.")
+    refuse_above(MOST_VOXELS, math.prod(size), "The volume", "voxels")
 
 
 def _read_mgh(path: Path) -> Volume:

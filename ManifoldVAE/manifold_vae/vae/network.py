@@ -43,7 +43,9 @@ class VAE(nn.Module, ABC):
         self.register_buffer("template", torch.zeros(1, 1, *architecture.shape))
         self.register_buffer("code_scale", torch.ones(architecture.latent))
         self.register_buffer("code_mean", torch.zeros(architecture.latent))
-        self.register_buffer("principal_axes", torch.eye(architecture.latent))
+        # On the meta device, where a file's header is checked, torch.eye costs a second of imports.
+        identity = torch.zeros(architecture.latent, architecture.latent).fill_diagonal_(1)
+        self.register_buffer("principal_axes", identity)
 
     @abstractmethod
     def encode(self, images: Tensor) -> tuple[Tensor, Tensor]:
