@@ -120,6 +120,12 @@ SYNTHETIC = {
 }
 SOURCES = {
     "anonymised, without a pixel size": {},
+    "anonymised carelessly": {
+        "PatientSex": "U",
+        "PatientBirthDate": "00000000",
+        "StudyTime": "999999",
+        "LossyImageCompression": "",
+    },
     "compressed": {"syntax": uid.JPEGLSLossless, "PixelSpacing": [0.2, 0.25]},
     "big endian": {"syntax": uid.ExplicitVRBigEndian},
     "film": {"SOPClassUID": uid.SecondaryCaptureImageStorage, "Modality": "OT"},
@@ -135,6 +141,7 @@ SOURCES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:Invalid value for VR")
 @pytest.mark.parametrize("kind", SOURCES)
 def test_other_sources(tmp_path, exam, kind):
     source = write_dicom(tmp_path / "a.dcm", read_mammogram(exam["RCC"]).pixels, **SOURCES[kind])

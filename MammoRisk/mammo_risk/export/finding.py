@@ -1,5 +1,6 @@
 """What is exported of one image, and the file that it refers to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import highdicom as hd
 import numpy as np
 from pydicom import Dataset
+from pydicom.valuerep import DA, TM
 
 from latent_common import VERSION
 from latent_common.errors import InputError
@@ -21,17 +23,14 @@ from mammo_risk.tissue import PECTORAL
 
 SOFTWARE = "LatentImaging MammoRisk"
 _IDENTIFIERS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "SOPClassUID")
-# The standard wants these even when empty, and anonymisers often drop them.
-_MAY_BE_EMPTY = (
-    "PatientID",
-    "PatientName",
-    "PatientBirthDate",
-    "PatientSex",
-    "AccessionNumber",
-    "StudyID",
-    "StudyDate",
-    "StudyTime",
-)
+# The standard wants these even when empty. Anonymisers drop them, or write what highdicom refuses.
+_MAY_BE_EMPTY = ("PatientID", "PatientName", "AccessionNumber", "StudyID")
+_EMPTY_UNLESS_VALID: dict[str, Callable[[str], object]] = {
+    "PatientBirthDate": DA,
+    "PatientSex": hd.PatientSexValues,
+    "StudyDate": DA,
+    "StudyTime": TM,
+}
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,7 @@ def read_source(finding: Finding) -> tuple[Dataset, Origin]:
         own = read_origin(tags)
         if missing := [name for name in _IDENTIFIERS if not text(tags, name)]:
             raise InputError(f"The file has no {missing[0]}, so no export can refer to it.")
-        for name in _MAY_BE_EMPTY:
-            tags.setdefault(name, "")
+        _mend_copied_tags(tags)
         del tags.PixelData
         # A projection has no place in space: its segmentation lies on it pixel for pixel.
         if "SharedFunctionalGroupsSequence" not in tags:
@@ -84,6 +82,19 @@ def new_series(number: int, description: str) -> dict[str, Any]:
         "software_versions": VERSION,
         "device_serial_number": "0",
     }
+
+
+def _mend_copied_tags(tags: Dataset) -> None:
+    for name in _MAY_BE_EMPTY:
+        tags.setdefault(name, "")
+    for name, parse in _EMPTY_UNLESS_VALID.items():
+        try:
+            parse(value := text(tags, name))
+        except ValueError:
+            value = ""
+        setattr(tags, name, value)
+    if not text(tags, "LossyImageCompression"):
+        tags.pop("LossyImageCompression", None)
 
 
 def _refuse_misplaced(labels: np.ndarray, pixels: np.ndarray) -> None:
