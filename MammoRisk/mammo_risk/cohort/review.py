@@ -47,7 +47,8 @@ def _figure(result: Result) -> str:
     assert scores and standing
     overlay = entry.relative(entry.overlay)
     picture = f'<a href="{overlay}"><img src="{overlay}" alt="Overlay" loading="lazy"></a>'
-    heading = f"Woman {standing.woman}, {scores.origin.position}: {scores.pmd_percent:.1f} %"
+    names = filter(None, [f"Woman {standing.woman}", scores.origin.date, scores.origin.position])
+    heading = f"{', '.join(names)}: {scores.pmd_percent:.1f} %"
     warnings = dict.fromkeys(filter(None, [*scores.origin.exclusions, standing.left_out_because]))
     others = " ".join(flag for flag in scores.flags if flag not in warnings)
     return (

@@ -39,7 +39,7 @@ def _with_classes(picture: Image.Image, classes: np.ndarray) -> Image.Image:
     for segment in sorted(SEGMENTS, key=lambda segment: segment.label == DENSE):
         region = classes == segment.label
         opacity = region * np.uint8(255 * DENSE_OPACITY if segment.label == DENSE else 0)
-        opacity[region & ~ndimage.binary_erosion(region, border_value=1)] = 255
+        opacity[region & ~ndimage.binary_erosion(region, iterations=2, border_value=1)] = 255
         color = tuple(round(255 * channel) for channel in segment.color)
         picture.paste(color, mask=Image.fromarray(opacity))
     return picture
