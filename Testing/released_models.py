@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from latent_common.device import seeded
+from latent_common.device import best_device, seeded
 from latent_common.model_card import FORMAT_VERSION, ModelCard
 from mammo_risk.analysis import analyze
 from mammo_risk.bundled import DENSITY_MODEL, TEXTURE_MODEL
@@ -35,6 +35,10 @@ CARD = ModelCard("A fixture", "Nothing.")
 
 
 def numbers_of(path):
+    if "density" in path.name and (model := load_density_model(path)).card == CARD:
+        # Random weights find no breast, so this is the network's answer to a pattern.
+        pattern = torch.arange(64.0**2).sin().view(1, 1, 64, 64).to(best_device())
+        return [model.dense_from_percent, *model.network(pattern).mean(dim=(0, 2, 3)).tolist()]
     if "density" in path.name:
         scores = analyze(read_mammogram(MAMMOGRAM, 0.25), path).scores
         return [scores.pmd_percent, scores.breast_cm2]
@@ -54,16 +58,18 @@ def tiny_brain():
     return BrainModel(network, SliceChoice(), Canvas(32, 32, 6.0), CARD)
 
 
+def tiny_density():
+    return _narrowed(load_density_model(DENSITY_MODEL), merge_maps=4)
+
+
 def tiny_texture():
-    model = load_texture_model(TEXTURE_MODEL)
-    architecture = replace(model.network.architecture, layers=((5, 4), (3, 4)))
+    return _narrowed(load_texture_model(TEXTURE_MODEL))
+
+
+def _narrowed(model, **changes):
+    architecture = replace(model.network.architecture, layers=((5, 4), (3, 4)), **changes)
     with seeded(0):
         return replace(model, network=_scrambled(MultiscaleCSAE(architecture)), card=CARD)
-
-
-def tiny_density():
-    """The bundled one, since random weights find no breast."""
-    return load_density_model(DENSITY_MODEL)
 
 
 @torch.no_grad()

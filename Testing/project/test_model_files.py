@@ -30,9 +30,9 @@ def test_a_released_file_gives_the_numbers_that_it_gave_when_written(path):
     assert numbers_of(path) == pytest.approx(expected, rel=2e-3, abs=1e-5)
 
 
-def test_every_format_has_released_files():
-    versions = {stored_header(path)["format_version"] for path in FILES}
-    assert versions == set(range(1, FORMAT_VERSION + 1))
+def test_every_format_has_a_released_file_of_each_kind():
+    kept = {(stored_header(path)["format_version"], loader(path)) for path in FILES}
+    assert len(kept) == 3 * FORMAT_VERSION
 
 
 @each_file
