@@ -1,5 +1,6 @@
 """The supervised training loop of both models."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable
 
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from latent_common.device import as_cuda_graph
 from latent_common.errors import InputError
 from latent_common.progress import SILENT, Monitor
+from latent_common.resuming import Resumption
 
 _WARM_UP = 0.05
 
@@ -25,6 +27,7 @@ def fit(
     learning_rate: float,
     monitor: Monitor = SILENT,
     stage: str = "Training",
+    resumption_of: Callable[[torch.optim.Optimizer], Resumption] | None = None,
 ) -> None:
     """AdamW with a warm-up and cosine decay. `batch_loss` draws its own batch, on the device."""
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
@@ -40,10 +43,15 @@ def fit(
         optimiser.step()
 
     network.train()
+    resumption = resumption_of(optimiser) if resumption_of else None
+    taken = resumption.restore().get("taken", 0) if resumption else 0
     take_step = as_cuda_graph(step) if on_cuda else step
-    for done in schedule:
+    for done in itertools.islice(schedule, taken, None):
         rate.fill_(learning_rate * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2))
         take_step()
+        taken += 1
+        if resumption:
+            resumption.save(is_last=done == 1, taken=taken)
         monitor.report(stage, done)
     network.eval()
     if not all(parameter.isfinite().all() for parameter in trained):

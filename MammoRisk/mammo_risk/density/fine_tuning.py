@@ -7,6 +7,7 @@ from dataclasses import replace
 from latent_common.device import seeded
 from latent_common.model_card import ModelCard
 from latent_common.progress import SILENT, Monitor
+from latent_common.resuming import resumable
 from mammo_risk.csae.fitting import in_steps
 from mammo_risk.density.examples import Example
 from mammo_risk.density.model import DensityModel, cut_between_categories
@@ -31,9 +32,11 @@ def fine_tune(
     """
     masked = [example for example in examples if example.target is not None]
     network = copy.deepcopy(start.network)
-    recipe = replace(RECIPES["default"], learning_rate=_LEARNING_RATE, batch_size=_BATCH_SIZE)
-    with seeded(seed):
-        fit_to_masks(network, masked, [], recipe, in_steps(steps), monitor)
+    recipe = replace(
+        RECIPES["default"], learning_rate=_LEARNING_RATE, batch_size=_BATCH_SIZE, steps=steps
+    )
+    with seeded(seed), resumable() as saved:
+        fit_to_masks(network, masked, [], recipe, in_steps(steps), monitor, saved)
     women = len({example.case.subject for example in masked})
     card = ModelCard(
         title="Density model, fine-tuned",

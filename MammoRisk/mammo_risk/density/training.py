@@ -1,5 +1,6 @@
 """Training the density network: pretraining, then masks, then model-labelled masks."""
 
+import functools
 from collections.abc import Iterable, Sequence
 
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from latent_common.device import best_device, mixed_precision, placed, seeded
 from latent_common.errors import InputError
 from latent_common.progress import SILENT, Monitor
+from latent_common.resuming import Resumptions, resumable
 from mammo_risk.csae.fitting import fit, in_steps
 from mammo_risk.csae.network import MultiscaleCSAE
 from mammo_risk.csae.pretraining import pretrain
@@ -30,7 +32,7 @@ def train_network(
     unmasked = [example for example in examples if example.target is None]
     if not masked:
         raise InputError("Training a density model needs images with masks: fill a 'mask' column.")
-    with seeded(seed):
+    with seeded(seed), resumable() as saved:
         network = placed(MultiscaleCSAE(recipe.architecture))
         if recipe.pretraining:
             chosen = torch.randperm(len(examples))[:_MOST_PRETRAINING_IMAGES]
@@ -38,11 +40,11 @@ def train_network(
             pretrain(network, images.split(32), bodies.split(32), recipe.pretraining, monitor)
         if not recipe.fine_tune_all_layers:
             network.freeze_all_but_last_layers()
-        fit_to_masks(network, masked, [], recipe, in_steps(recipe.steps), monitor)
+        fit_to_masks(network, masked, [], recipe, in_steps(recipe.steps), monitor, saved)
         for steps in recipe.self_training_steps if unmasked else ():
             targets = model_labelled_targets(network, unmasked, recipe.category_weight)
             labelled = list(zip(unmasked, targets, strict=True))
-            fit_to_masks(network, masked, labelled, recipe, in_steps(steps), monitor)
+            fit_to_masks(network, masked, labelled, recipe, in_steps(steps), monitor, saved)
     return network
 
 
@@ -53,6 +55,7 @@ def fit_to_masks(
     recipe: DensityRecipe,
     schedule: Iterable[float],
     monitor: Monitor = SILENT,
+    saved: Resumptions | None = None,
 ) -> None:
     device = best_device()
     pairs = [(e, e.target) for e in masked if e.target is not None] + list(model_labelled)
@@ -78,8 +81,9 @@ def fit_to_masks(
             logits = network(inputs)
         return segmentation_loss(logits.float(), wanted, recipe.region_weight)
 
+    resumption_of = saved and functools.partial(saved.of_loop, network, recipe, [images, targets])
     stage = "Self-training" if model_labelled else "Training"
-    fit(network, batch_loss, schedule, recipe.learning_rate, monitor, stage)
+    fit(network, batch_loss, schedule, recipe.learning_rate, monitor, stage, resumption_of)
 
 
 def segmentation_loss(logits: Tensor, targets: Tensor, region_weight: float) -> Tensor:

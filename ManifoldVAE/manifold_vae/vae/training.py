@@ -2,13 +2,14 @@
 
 import copy
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from latent_common.errors import InputError
 from latent_common.progress import SILENT, Monitor
+from latent_common.resuming import resumable
 from manifold_vae.vae.augmentation import Augmentation
 from manifold_vae.vae.network import VAE
 from manifold_vae.vae.objective import kl_divergence, lower_bound, reparameterise
@@ -50,49 +51,65 @@ def train_network(
     While they do, the best checkpoint is kept, and after that the last one with a finite loss.
     A stop or a divergence leaves `network` there. Returns the best check.
     """
-    checking, rows = images[held_out], (~held_out).nonzero()[:, 0]
-    count = max(2, recipe.batch_size // (_SLICES_IN_A_VOLUME if images.ndim == 5 else 1))
-    is_large = network.architecture.latent >= _FEWEST_DIMENSIONS_TO_AUGMENT
-    augment = Augmentation(images) if recipe.augment and is_large else None
-
-    def draw() -> Tensor:
-        batch = images[rows[torch.randint(len(rows), (count,), device=rows.device)]]
-        return augment(batch) if augment else batch
-
+    draw = _Batches(images, held_out, recipe, network.architecture.latent)
     if isinstance(network, RefiningVAE):
         batches = range(min(_MOST_STARTING_BATCHES, 10 + recipe.iterations))
         drawn = (draw() for _ in monitor.each("Preparing", batches))
-        start(network, images, held_out, labels, drawn, mirror=bool(augment and augment.mirrors))
-    optimiser = _optimiser(network, recipe)
-    best, kept, recent = None, {}, []
-    for iteration in range(1, recipe.iterations + 1):
-        done = iteration / recipe.iterations
-        optimiser.param_groups[0]["lr"] = _learning_rate(recipe, done)
-        recent.append(_step(network, draw(), optimiser))
-        stopping = monitor.stop_requested() or iteration == recipe.iterations
-        if iteration % _CHECK_EVERY and not stopping:
-            continue
-        training_loss, recent = float(torch.stack(recent).mean()), []
-        check = _check(network, checking, iteration)
-        if not math.isfinite(check.loss):
-            break
-        is_unseen = len(rows) < len(images)
-        if is_unseen and (best is None or check.loss < best.loss):
-            best = check
-        if best is check or not is_unseen:
-            kept = copy.deepcopy(network.state_dict())
-        unseen_loss = check.loss if is_unseen else math.nan
-        monitor.report(
-            "Training", done, iteration=iteration, training=training_loss, held_out=unseen_loss
-        )
-        if stopping:
-            break
-        if done >= recipe.hold_out_until:
-            rows = torch.arange(len(images), device=rows.device)
+        start(network, images, held_out, labels, drawn, draw.mirrors)
+    optimiser, kept, checking = (
+        _optimiser(network, recipe),
+        copy.deepcopy(network),
+        images[held_out],
+    )
+    with resumable() as saved:
+        both = nn.ModuleList([network, kept])
+        resumption = saved.of_loop(both, recipe, [images, held_out], optimiser)
+        notes = resumption.restore()
+        best, recent = Checkpoint(**notes["best"]) if notes else None, []
+        draw.holds_out = notes.get("holds_out", True)
+        for iteration in range(notes.get("iteration", 0) + 1, recipe.iterations + 1):
+            done = iteration / recipe.iterations
+            optimiser.param_groups[0]["lr"] = _learning_rate(recipe, done)
+            recent.append(_step(network, draw(), optimiser))
+            stopping = monitor.stop_requested() or iteration == recipe.iterations
+            if iteration % _CHECK_EVERY and not stopping:
+                continue
+            check = _check(network, checking, iteration)
+            if not math.isfinite(check.loss):
+                break
+            if best is None or (draw.holds_out and check.loss < best.loss):
+                best = check
+            if best is check or not draw.holds_out:
+                kept.load_state_dict(network.state_dict())
+            losses = {
+                "training": float(torch.stack(recent).mean()),
+                "held_out": check.loss if draw.holds_out else math.nan,
+            }
+            monitor.report("Training", done, iteration=iteration, **losses)
+            if stopping:
+                break
+            draw.holds_out, recent = done < recipe.hold_out_until, []
+            resumption.save(iteration=iteration, best=asdict(best), holds_out=draw.holds_out)
     if best is None:
         raise InputError("Training diverged at once. Check the images, or try another seed.")
-    network.load_state_dict(kept)
+    network.load_state_dict(kept.state_dict())
     return best
+
+
+class _Batches:
+    def __init__(self, images: Tensor, held_out: Tensor, recipe: Recipe, latent: int) -> None:
+        self.holds_out = True
+        self._images, self._others = images, (~held_out).nonzero()[:, 0]
+        self._size = max(2, recipe.batch_size // (_SLICES_IN_A_VOLUME if images.ndim == 5 else 1))
+        is_wanted = recipe.augment and latent >= _FEWEST_DIMENSIONS_TO_AUGMENT
+        self._augment = Augmentation(images) if is_wanted else None
+        self.mirrors = bool(self._augment and self._augment.mirrors)
+
+    def __call__(self) -> Tensor:
+        count = len(self._others if self.holds_out else self._images)
+        rows = torch.randint(count, (self._size,), device=self._images.device)
+        batch = self._images[self._others[rows] if self.holds_out else rows]
+        return self._augment(batch) if self._augment else batch
 
 
 def active_units(latents: Tensor) -> int:
@@ -103,7 +120,9 @@ def active_units(latents: Tensor) -> int:
 def _optimiser(network: VAE, recipe: Recipe) -> torch.optim.Optimizer:
     if recipe.optimiser == "rmsprop":
         return torch.optim.RMSprop(network.parameters())
-    return torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
+    return torch.optim.Adam(
+        network.parameters(), betas=(0.9, 0.99), fused=torch.__version__ >= "2.4"
+    )
 
 
 def _learning_rate(recipe: Recipe, done: float) -> float:

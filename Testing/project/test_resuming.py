@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from latent_common import resuming
+from latent_common.progress import Monitor
+from mammo_risk.cases import Case
+from mammo_risk.csae.network import Architecture
+from mammo_risk.density.examples import make_example
+from mammo_risk.density.recipes import RECIPES
+from mammo_risk.density.training import train_network
+from mammo_risk.images.reading import read_mammogram
+from manifold_vae.model import train_model
+from manifold_vae.scans.cohort import read_cohort
+from manifold_vae.scans.slicing import SliceChoice
+from manifold_vae.vae.recipes import recipe_named
+
+
+class Watcher(Monitor):
+    """Lists the progress of the training loop, and interrupts it at `until`."""
+
+    def __init__(self, until=2):
+        super().__init__()
+        self.until, self.fractions = until, []
+
+    def report(self, stage, fraction, **values):
+        if stage == "Training":
+            self.fractions.append(fraction)
+            if fraction >= self.until:
+                raise KeyboardInterrupt
+
+
+@pytest.fixture(params=["brains", "density"])
+def train(request, brains, exam):
+    if request.param == "brains":
+        cohort, recipe = read_cohort([brains], SliceChoice()), recipe_named("default", 75)
+        recipe = replace(recipe, batch_size=4)
+        return lambda monitor, seed: (
+            train_model(cohort, SliceChoice(), 3, recipe, seed, monitor).network
+        )
+    pixels = read_mammogram(exam["LCC"]).pixels
+    labels = np.digitize(pixels, [20, 120]).astype(np.uint8)
+    examples = [make_example(Case(exam["LCC"], "woman", "list"), pixels, labels)]
+    tiny = Architecture(4, (4,), ((3, 4),), batch_norm=True)
+    recipe = replace(RECIPES["default"], architecture=tiny, pretraining=None, steps=6, batch_size=2)
+    return lambda monitor, seed: train_network(examples, recipe, seed, monitor)
+
+
+def test_an_interrupted_training_carries_on_to_the_same_model(train, tmp_path, monkeypatch):
+    monkeypatch.setattr(resuming, "unfinished_folder", lambda: tmp_path / "kept")
+    monkeypatch.setattr(resuming, "EVERY_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        train(Watcher(until=0.6), 0)
+    assert len(list((tmp_path / "kept").iterdir())) == 1
+
+    train(other_seed := Watcher(), 1)
+    resumed = train(again := Watcher(), 0).state_dict()
+    assert not list((tmp_path / "kept").iterdir())
+    whole = train(afresh := Watcher(), 0).state_dict()
+    assert other_seed.fractions == afresh.fractions
+    assert again.fractions[0] > 0.6 > afresh.fractions[0]
+    assert all(torch.equal(resumed[name], whole[name]) for name in whole)
