@@ -4,14 +4,15 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import slicer
 from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
-from LatentImagingLib.Job import OnFinished, OnProgress
+from LatentImagingLib.Job import Call, OnFinished, OnProgress, Steps
 from manifold_vae.exploring.export import as_columns
 from manifold_vae.exploring.results import Morph, Projection
 from manifold_vae.maps.images import RESIDUAL_RANGE
-from ManifoldVAELib import Inputs, MapViews, Models, MorphNodes
+from ManifoldVAELib import Inputs, MapViews, Models, MorphNodes, Rendering
 from ManifoldVAELib import Outputs as O
 from ManifoldVAELib.LogicBase import LogicBase
 
@@ -33,23 +34,25 @@ class BrainLogic(LogicBase):
 
         >>> volume = logic.generate([1.5, -1])
         """
-        chosen = model or Models.find(self.figures.note(O.GRID, {}).get("model"))
+        chosen = model or self.figures.node(O.GRID_MODEL)
         if chosen is None:
             raise InputError(_("Show a model's grid first."))
         steps = list(map(float, steps))
 
         def intoScene(reply: dict[str, Any]) -> Any:
-            place = reply["place"]
-            volume = self.figures.brain(O.BRAIN, _("Generated"), reply["result"], place["to_lps"])
+            place, figures, isVolume = reply["place"], self.figures, reply["result"].ndim == 3
+            volume = figures.brain(O.BRAIN, _("Generated"), reply["result"], place["to_lps"])
             volume.SetAttribute(STEPS, json.dumps(steps))
-            MapViews.enter(MapViews.GENERATING)
+            MapViews.enter(MapViews.GENERATING_3D if isVolume else MapViews.GENERATING)
             # The grid's later frames leave the user's zoom and slice alone.
             if model or not MapViews.shows(MapViews.BRAIN, volume):
                 MapViews.showVolume(MapViews.BRAIN, volume, place["plane"])
+                if isVolume:
+                    Rendering.show(figures, volume)
             return volume
 
         arguments = {"model": self._file(chosen), "steps": steps}
-        return self.worker().run("generate", arguments, intoScene, onFinished, onProgress)
+        return self._run("generate", arguments, intoScene, onFinished, onProgress)
 
     def morph(
         self, start: str, end: str, *, onFinished: OnFinished = None, onProgress: OnProgress = None
@@ -59,7 +62,9 @@ class BrainLogic(LogicBase):
         >>> frames = logic.morph("generated-01", "generated-02").frames
         """
         arguments = self._onMap() | {"start": start, "end": end}
-        return self.worker().run("morph_between", arguments, self._play, onFinished, onProgress)
+        return self.worker().runSteps(
+            self._play("morph_between", arguments), onFinished, onProgress
+        )
 
     def morphAlong(
         self,
@@ -78,7 +83,7 @@ class BrainLogic(LogicBase):
         """
         along = {"start": start, "column": self._column(table, column, idColumn), "change": change}
         arguments = self._onMap() | along
-        return self.worker().run("morph_along", arguments, self._play, onFinished, onProgress)
+        return self.worker().runSteps(self._play("morph_along", arguments), onFinished, onProgress)
 
     def project(
         self, scan: Any, *, onFinished: OnFinished = None, onProgress: OnProgress = None
@@ -92,11 +97,14 @@ class BrainLogic(LogicBase):
         arguments = self._onMap() | {"rule": self.figures.note(O.RULE)}
         choice = Models.choiceOf(self.storedMap.model())
         arguments["inputs"] = Inputs.gather(scan, choice, [], self.worker().folder)
-        return self._runOn("project", arguments, self._showNew, onFinished, onProgress)
+        return self._run("project", arguments, self._showNew, onFinished, onProgress)
 
-    def _play(self, reply: dict[str, Any]) -> Morph:
+    def _play(self, task: str, arguments: dict[str, Any]) -> Steps:
+        reply = yield Call(task, arguments)
         morph, place = Morph(**reply["result"]), reply["place"]
-        MorphNodes.show(self.figures, morph, place["to_lps"], place["plane"])
+        both = yield from MorphNodes.sequences(morph, place["to_lps"])
+        with slicer.util.NodeModify(self.getParameterNode()):
+            MorphNodes.show(self.figures, morph, both, place["to_lps"], place["plane"])
         return morph
 
     def _showNew(self, reply: dict[str, Any]) -> Projection:

@@ -64,13 +64,17 @@ def selectedNames(seriesIds: Any, selections: Any) -> list[str]:
         if labels is not None and node.GetMarkerStyle() != node.MarkerStyleDiamond:
             rows = selections.GetItemAsObject(index)
             names += [labels.GetValue(rows.GetValue(i)) for i in range(rows.GetNumberOfValues())]
-    return names
+    return list(dict.fromkeys(names))
 
 
 def _setSeries(node: Any, series: Series) -> None:
     isPoints = series.labels is not None
-    labels = {_LABELS: series.labels} if series.labels else {}
-    Nodes.setColumns(node.GetTableNode(), {"x": series.x, "y": series.y, **labels})
+    columns: dict[str, Sequence[Any]] = {"x": series.x, "y": series.y}
+    if series.labels:
+        columns[_LABELS] = series.labels
+    if len(series.x) == 1:  # At each repaint VTK would log an error for a line of one point.
+        columns = {name: [*values] * 2 for name, values in columns.items()}
+    Nodes.setColumns(node.GetTableNode(), columns)
     marker = node.MarkerStyleDiamond if series.stands_out else node.MarkerStyleCircle
     with slicer.util.NodeModify(node):
         node.SetName(series.name)

@@ -5,7 +5,7 @@ from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
 from manifold_vae.exploring.export import Results
-from manifold_vae.maps.images import morph_picture, projection_picture
+from manifold_vae.maps.plates import projection_plate
 from manifold_vae.maps.plots import Plot
 from ManifoldVAELib import Charts, MorphNodes
 from ManifoldVAELib import Outputs as O
@@ -33,10 +33,16 @@ def results(outputs: O.Outputs) -> Results:
         {name: slicer.util.arrayFromVolume(node)[0] for name, node in pictures.items()},
         {name: [Charts.plotOf(node)] for name, node in charts.items()},
     )
-    if (frames := MorphNodes.frames(outputs)) is not None:
-        found.pictures["morph"] = morph_picture(frames)
-    if all(pair := [outputs.node(O.NEW_SCAN), outputs.node(O.RECONSTRUCTION)]):
-        found.pictures["new-scan"] = projection_picture(*map(slicer.util.arrayFromVolume, pair))
+    if morph := MorphNodes.plate(outputs):
+        found.plates["morph"] = morph
+    if "projection" in tables and all(
+        pair := list(map(outputs.node, (O.NEW_SCAN, O.RECONSTRUCTION)))
+    ):
+        (subject,), images = (
+            found.tables["projection"]["subject"],
+            map(slicer.util.arrayFromVolume, pair),
+        )
+        found.plates["new-scan"] = projection_plate(subject, *images)
     if plots := outputs.note(O.COMPARISON_PLOTS):
         found.figures["comparison"] = list(map(Plot.from_dict, plots))
     if not found.file_names():

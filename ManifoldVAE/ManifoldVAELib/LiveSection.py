@@ -15,7 +15,7 @@ from LatentImagingLib.Panel import Panel
 from manifold_vae.maps.grid import fraction_at, step_at
 from ManifoldVAELib import MapViews
 from ManifoldVAELib.BrainLogic import STEPS
-from ManifoldVAELib.Outputs import BRAIN, GRID, GRID_POINT
+from ManifoldVAELib.Outputs import BRAIN, GRID, GRID_MODEL, GRID_POINT
 
 _SLIDERS = 5
 
@@ -48,7 +48,7 @@ class LiveSection:
 
     def _grid(self) -> dict[str, Any] | None:
         figures = self._panel.logic.figures
-        return figures.note(GRID) if figures.node(GRID) else None
+        return figures.note(GRID) if figures.node(GRID) and figures.node(GRID_MODEL) else None
 
     def _showMean(self) -> None:
         self._move(dict.fromkeys(range(len(self._steps)), 0.0), placePoint=True)
@@ -116,7 +116,6 @@ class LiveSection:
         point.SetNthControlPointPosition(0, *place[:3])
 
     def _addPoint(self) -> Any:
-        MapViews.enter(MapViews.GENERATING)
         figures = self._panel.logic.figures
         point = figures.ensure(GRID_POINT, "vtkMRMLMarkupsFiducialNode", _("Point on the grid"))
         point.CreateDefaultDisplayNodes()

@@ -9,7 +9,7 @@ from slicer.i18n import tr as _
 
 from latent_common.files import writing
 from latent_common.statistics import as_rows
-from LatentImagingLib.Job import OnFinished, OnProgress
+from LatentImagingLib.Job import OnFinished, OnProgress, Steps
 from manifold_vae.exploring.export import as_columns
 from manifold_vae.exploring.results import Comparison, Prediction
 from ManifoldVAELib import Export, MapViews
@@ -47,7 +47,7 @@ class ManifoldVAELogic(BrainLogic, MapLogic, TrainingLogic):
         """
         wanted = {"column": self._column(table, column, idColumn, asClasses), "seed": seed}
         arguments = self._onMap() | wanted
-        return self.worker().run("predict", arguments, self._showPrediction, onFinished, onProgress)
+        return self._run("predict", arguments, self._showPrediction, onFinished, onProgress)
 
     def trainAndPredict(
         self,
@@ -74,7 +74,7 @@ class ManifoldVAELogic(BrainLogic, MapLogic, TrainingLogic):
             self._storeMap(reply, self._addTrained(arguments))
             return self._showPrediction(reply["prediction"])
 
-        return self._runOn("train_and_predict", arguments, intoScene, onFinished, onProgress)
+        return self._run("train_and_predict", arguments, intoScene, onFinished, onProgress)
 
     def compare(
         self,
@@ -106,7 +106,7 @@ class ManifoldVAELogic(BrainLogic, MapLogic, TrainingLogic):
 
         wanted = self._column(table, column, idColumn, asClasses) if table or column else None
         arguments = self._onMap(withImages=True) | {"column": wanted, "seed": seed}
-        return self.worker().run("compare", arguments, intoScene, onFinished, onProgress)
+        return self._run("compare", arguments, intoScene, onFinished, onProgress)
 
     def export(
         self, folder: str | Path, *, onFinished: OnFinished = None, onProgress: OnProgress = None
@@ -125,8 +125,12 @@ class ManifoldVAELogic(BrainLogic, MapLogic, TrainingLogic):
                     shutil.copyfile(file, draft)
             return paths
 
-        arguments = {"results": Export.results(self.figures), "folder": self.worker().outbox}
-        return self.worker().run("export", arguments, deliver, onFinished, onProgress)
+        def steps() -> Steps:
+            yield None  # The panel has just gathered them too, to ask about replacing files.
+            arguments = {"results": Export.results(self.figures), "folder": self.worker().outbox}
+            return (yield from self._steps("export", arguments, deliver))
+
+        return self.worker().runSteps(steps(), onFinished, onProgress)
 
     def _showPrediction(self, reply: dict[str, Any]) -> Prediction:
         made, figures = Prediction.from_dict(reply), self.figures

@@ -69,7 +69,7 @@ class LogicBase(ScriptedLoadableModuleLogic):
         inputs = self.scans() if inputs is None else inputs
         return Inputs.gather(inputs, choice, self.figures.note(LEFT_OUT, []), self.worker().folder)
 
-    def _runOn(
+    def _run(
         self,
         task: str,
         arguments: dict[str, Any],
@@ -77,13 +77,20 @@ class LogicBase(ScriptedLoadableModuleLogic):
         onFinished: OnFinished,
         onProgress: OnProgress,
     ) -> Any:
-        """As the worker's `run`, for a task whose argument `inputs` is still to be gathered."""
+        return self.worker().runSteps(
+            self._steps(task, arguments, intoScene), onFinished, onProgress
+        )
 
-        def steps() -> Steps:
-            inputs = yield from arguments["inputs"]
-            return intoScene((yield Call(task, arguments | {"inputs": inputs})))
-
-        return self.worker().runSteps(steps(), onFinished, onProgress)
+    def _steps(
+        self, task: str, arguments: dict[str, Any], intoScene: Callable[[Any], Any]
+    ) -> Steps:
+        """An argument `inputs` is still to be gathered."""
+        if "inputs" in arguments:
+            arguments = arguments | {"inputs": (yield from arguments["inputs"])}
+        reply = yield Call(task, arguments)
+        yield None  # Reading a large reply is work enough for one turn.
+        with slicer.util.NodeModify(self.getParameterNode()):  # So the panel is updated once.
+            return intoScene(reply)
 
     def _file(self, model: Any) -> Path:
         return Models.MODELS.asFile(model, self.worker().folder)

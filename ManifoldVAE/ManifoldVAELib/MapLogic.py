@@ -47,11 +47,11 @@ class MapLogic(LogicBase):
         model = model or DEMONSTRATION_MODELS[2]
         latent = Models.latentOf(model)
         spanned = [int(axis) for axis in grid_axes(latent, axes)]
-        note = {"model": Models.fingerprint(model), "latent": latent, "axes": spanned}
+        note = {"latent": latent, "axes": spanned}
 
         def intoScene(picture: np.ndarray) -> Any:
-            Models.keep(model)
-            self.figures.remove(O.GRID_POINT, O.BRAIN)
+            self.figures.setNode(O.GRID_MODEL, Models.inScene(model))
+            self.figures.remove(O.GRID_POINT, O.RENDERING, O.BRAIN)
             volume = self.figures.picture(O.GRID, _("Latent grid"), picture)
             self.figures.setNote(O.GRID, note)
             MapViews.enter(MapViews.MAPPING)
@@ -59,7 +59,7 @@ class MapLogic(LogicBase):
             return volume
 
         arguments = {"model": self._file(model), "axes": axes}
-        return self.worker().run("grid", arguments, intoScene, onFinished, onProgress)
+        return self._run("grid", arguments, intoScene, onFinished, onProgress)
 
     def embed(
         self,
@@ -74,7 +74,7 @@ class MapLogic(LogicBase):
         >>> codes = logic.embed(model=model).codes
         """
         arguments = self._withModel(inputs, model or DEMONSTRATION_MODELS[DEFAULT_LATENT])
-        return self._runOn(
+        return self._run(
             "embed", arguments, lambda reply: Embedding(**reply), onFinished, onProgress
         )
 
@@ -93,7 +93,7 @@ class MapLogic(LogicBase):
         """
         model = model or DEMONSTRATION_MODELS[DEFAULT_LATENT]
         arguments = self._withModel(inputs, model) | {"seed": seed}
-        return self._runOn(
+        return self._run(
             "make_map", arguments, lambda made: self._storeMap(made, model), onFinished, onProgress
         )
 
@@ -137,7 +137,6 @@ class MapLogic(LogicBase):
 
     def _storeMap(self, reply: dict[str, Any], model: Any) -> Embedding:
         mapped = CohortMap(**reply["map"])
-        Models.keep(model)
-        self.storedMap.store(mapped, reply["thumbnails"], Models.fingerprint(model))
+        self.storedMap.store(mapped, reply["thumbnails"], Models.inScene(model))
         remarks = reply["refused"], reply["doubts"]
         return Embedding(mapped.subjects, mapped.codes, *remarks, mapped.points, mapped.notes)

@@ -1,18 +1,27 @@
 """The views, and a layout of them for each activity. Without a main window nothing happens."""
 
+import itertools
 from typing import Any
 
+import qt
 import slicer
 
 from LatentImagingLib import Views
 
 GRID, MAP, SHEET = "LatentGrid", "LatentMap", "LatentSheet"
 SCAN, BRAIN, DIFFERENCE = "LatentScan", "LatentBrain", "LatentDifference"
-PLOT, TABLE = "LatentPlot", "LatentTable"
-_CLASSES = {PLOT: "vtkMRMLPlotViewNode", TABLE: "vtkMRMLTableViewNode"}
+PLOT, TABLE, RENDERING = "LatentPlot", "LatentTable", "LatentRendering"
+_CLASSES = {
+    PLOT: "vtkMRMLPlotViewNode",
+    TABLE: "vtkMRMLTableViewNode",
+    RENDERING: "vtkMRMLViewNode",
+}
+# A click on the grid's point makes the views of its group jump there, which is off any brain.
+_GROUPS = {GRID: 7120, MAP: 7121, SHEET: 7122, SCAN: 7123, BRAIN: 7123, DIFFERENCE: 7123}
 
 # Saved scenes refer to layouts by these numbers.
 MAPPING, SELECTING, GENERATING, MORPHING, PROJECTING, PREDICTING, LISTING = range(7120, 7127)
+GENERATING_3D, MORPHING_3D = 7127, 7128
 _ROWS = {
     MAPPING: [[GRID, MAP], [PLOT]],
     SELECTING: [[MAP, SHEET], [PLOT, TABLE]],
@@ -21,6 +30,8 @@ _ROWS = {
     PROJECTING: [[SCAN, BRAIN, DIFFERENCE], [PLOT, TABLE]],
     PREDICTING: [[PLOT, TABLE]],
     LISTING: [[SHEET], [TABLE]],
+    GENERATING_3D: [[BRAIN, RENDERING], [GRID]],
+    MORPHING_3D: [[BRAIN, DIFFERENCE, RENDERING]],
 }
 
 
@@ -45,8 +56,19 @@ def _item(view: str) -> str:
 
 def enter(layout: int) -> None:
     """Comes first: a view exists only once a layout has shown it."""
-    registerLayouts()
-    Views.setLayout(layout)
+    layoutManager = slicer.app.layoutManager()
+    if layoutManager and layoutManager.layout != layout:
+        registerLayouts()
+        layoutManager.setLayout(layout)
+        # Qt gives the views their new sizes in the event loop, and that can crop what they show.
+        qt.QTimer.singleShot(0, lambda: _fitViews(layout))
+
+
+def _fitViews(layout: int) -> None:
+    layoutManager = slicer.app.layoutManager()
+    for view in itertools.chain(*_ROWS[layout]):
+        if widget := layoutManager and layoutManager.sliceWidget(view):
+            widget.fitSliceToBackground()
 
 
 def isEntered() -> bool:
@@ -69,6 +91,8 @@ def showVolume(view: str, volume: Any, plane: str = "axial") -> None:
         layers = widget.mrmlSliceCompositeNode()
         layers.SetBackgroundVolumeID(volume.GetID() if volume else None)
         layers.SetDoPropagateVolumeSelection(False)  # Loading a scan must not replace the figure.
+        widget.mrmlSliceNode().SetViewGroup(_GROUPS[view])
+        layers.SetLinkedControl(True)  # So that a brain and its difference scroll together.
         widget.setSliceOrientation(plane.capitalize())
         widget.fitSliceToBackground()
 

@@ -9,7 +9,7 @@ from slicer.i18n import tr as _
 
 from LatentImagingLib.Panel import Panel
 from manifold_vae.bundled import DEMONSTRATION_MODELS
-from ManifoldVAELib.Models import MODELS, latentOf
+from ManifoldVAELib.Models import MODELS, asListed, isDemonstration, latentOf
 
 _MODEL, _DEMONSTRATION = "Model", "DemonstrationLatent"
 _SUFFIX = ".safetensors"
@@ -48,14 +48,14 @@ class ModelSection:
             (_("Demonstration, latent {}").format(latent), file)
             for latent, file in DEMONSTRATION_MODELS.items()
         ]
-        listed += [(node.GetName(), node) for node in MODELS.nodes()]
+        listed += [(node.GetName(), node) for node in MODELS.nodes() if asListed(node) is node]
         if listed != self._listed:
             self._listed = listed
             ui.modelComboBox.clear()
             ui.modelComboBox.addItems([name for name, _model in listed])
-        ui.modelComboBox.currentIndex = [model for _name, model in listed].index(current)
+        ui.modelComboBox.currentIndex = [model for _name, model in listed].index(asListed(current))
         ui.cardLabel.text = str(self._panel.logic.modelCard(current))
-        ui.demonstrationLabel.visible = isinstance(current, Path)
+        ui.demonstrationLabel.visible = isDemonstration(current)
         ui.rightAxisSpinBox.enabled = ui.upAxisSpinBox.enabled = latentOf(current) > 2
 
     def _load(self) -> None:

@@ -15,7 +15,8 @@ from ManifoldVAELib import Charts
 
 # The roles of the parameter node's references, and the names of its notes. Scenes hold them.
 SHEET, SHEET_TABLE, LOSS_CHART = "Sheet", "SheetTable", "LossChart"
-GRID, GRID_POINT, BRAIN = "Grid", "GridPoint", "Brain"
+GRID_MODEL, MAP_MODEL = "GridModel", "MapModel"
+GRID, GRID_POINT, BRAIN, RENDERING = "Grid", "GridPoint", "Brain", "Rendering"
 THUMBNAILS, MAP_TABLE, MAP_CHART, MAP_IMAGES = "Thumbnails", "MapTable", "MapChart", "MapImages"
 SELECTION, SELECTION_TABLE = "Selection", "SelectionTable"
 MORPH, MORPH_DIFFERENCE, MORPH_BROWSER = "Morph", "MorphDifference", "MorphBrowser"
@@ -34,6 +35,9 @@ class Outputs:
     def node(self, role: str) -> Any:
         return self._parameters.reference(role)
 
+    def setNode(self, role: str, node: Any) -> None:
+        self._parameters.setReference(role, node)
+
     def note(self, role: str, default: Any = None) -> Any:
         """What is known of a result beside its node, such as its summary."""
         return self._parameters.get(f"{role}Note", default)
@@ -43,7 +47,7 @@ class Outputs:
 
     def ensure(self, role: str, className: str, name: str) -> Any:
         if self.node(role) is None:
-            self._parameters.setReference(role, Nodes.addOutput(className, name))
+            self.setNode(role, Nodes.addOutput(className, name))
         return self.node(role)
 
     def remove(self, *roles: str) -> None:
@@ -86,9 +90,9 @@ class Outputs:
         if kind == "Vector":
             node.SetVoxelVectorType(node.VoxelVectorTypeColorRGB)
         node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(Nodes.LPS_TO_RAS @ toLps))
-        slicer.util.updateVolumeFromArray(node, voxels)
         node.CreateDefaultDisplayNodes()
-        Nodes.setWindow(node, *window)
+        Nodes.setWindow(node, *window)  # First, or Slicer would make a histogram of the voxels.
+        slicer.util.updateVolumeFromArray(node, voxels)
         return node
 
     def _differenceColors(self) -> Any:

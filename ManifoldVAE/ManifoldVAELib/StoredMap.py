@@ -12,7 +12,7 @@ from latent_common.errors import InputError
 from manifold_vae.clinical.colouring import Group
 from manifold_vae.maps.cohort_map import CohortMap, scan_names
 from manifold_vae.maps.plots import Plot, map_plot, tsne_title, with_new_scans
-from ManifoldVAELib import Charts, MapViews, Models
+from ManifoldVAELib import Charts, MapViews
 from ManifoldVAELib import Outputs as O
 from ManifoldVAELib.Tables import columnsOf
 
@@ -31,17 +31,14 @@ class StoredMap:
     def exists(self) -> bool:
         return self._outputs.node(O.MAP_TABLE) is not None
 
-    def store(self, mapped: CohortMap, thumbnails: np.ndarray, modelFingerprint: str) -> None:
+    def store(self, mapped: CohortMap, thumbnails: np.ndarray, model: Any) -> None:
         """Results that came from another map go, so that none is taken for this one's."""
         outputs, images = self._outputs, mapped.images
         assert images is not None
-        note = {
-            "model": modelFingerprint,
-            "shape": list(images.shape),
-            "checksum": zlib.crc32(mapped.points.tobytes()),
-        }
-        if note != outputs.note(O.MAP_TABLE):
+        note = {"shape": list(images.shape), "checksum": zlib.crc32(mapped.points.tobytes())}
+        if (note, model) != (outputs.note(O.MAP_TABLE), outputs.node(O.MAP_MODEL)):
             outputs.remove(*_MADE_FROM_THE_MAP)
+        outputs.setNode(O.MAP_MODEL, model)
         stack = images.reshape(-1, *images.shape[-2:])
         outputs.volume(O.MAP_IMAGES, _("Mapped scans"), stack, np.eye(4), (0, 255))
         outputs.picture(O.THUMBNAILS, _("Map of slices"), thumbnails)
@@ -79,9 +76,9 @@ class StoredMap:
         return CohortMap.from_columns(columnsOf(self._outputs.node(O.MAP_TABLE)), images)
 
     def model(self) -> Any:
-        if model := Models.find(self._outputs.note(O.MAP_TABLE)["model"]):
+        if model := self._outputs.node(O.MAP_MODEL):
             return model
-        raise InputError(_("The model that made this map is gone. Load it, or map again."))
+        raise InputError(_("The model that made this map was deleted. Make the map again."))
 
     def color(self, column: str | None, groups: Sequence[Group]) -> None:
         names, table = scan_names(self.subjects()), self._outputs.node(O.MAP_TABLE)

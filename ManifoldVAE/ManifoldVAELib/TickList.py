@@ -17,18 +17,20 @@ class TickList:
         widget.connect("itemChanged(QListWidgetItem*)", self._onChanged)
 
     def show(self, rows: list[Row]) -> None:
-        if rows == self._rows:
-            return
-        self._rows, self._isFilling = rows, True
-        self._widget.clear()
-        for index, (_key, text, ticked) in enumerate(rows):
+        if rows[: len(self._rows)] != self._rows:  # Loading a cohort only adds rows, one by one.
+            self._rows = []
+            self._widget.clear()
+        first, self._rows, self._isFilling = len(self._rows), rows, True
+        for index, (_key, text, ticked) in enumerate(rows[first:], first):
             self._widget.addItem(text)
             self._widget.item(index).setCheckState(qt.Qt.Checked if ticked else qt.Qt.Unchecked)
         self._isFilling = False
 
     def _onChanged(self, item: Any) -> None:
+        if self._isFilling:
+            return
         index, ticked = self._widget.row(item), item.checkState() == qt.Qt.Checked
         key, text, wasTicked = self._rows[index]
-        if not self._isFilling and ticked != wasTicked:
+        if ticked != wasTicked:
             self._rows[index] = key, text, ticked  # So the list is not rebuilt under the click.
             self._onTicked(key, ticked)

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import slicer
 from slicer.i18n import tr as _
 
 from latent_common.model_card import ModelCard
 from latent_common.progress import Progress
-from LatentImagingLib.Job import OnFinished, OnProgress
+from LatentImagingLib.Job import OnFinished, OnProgress, Steps
 from manifold_vae.bundled import DEFAULT_LATENT
 from manifold_vae.clinical.subjects import subject_ids
 from manifold_vae.maps.plots import BLUE, ORANGE, Plot, Series
 from manifold_vae.scans.slicing import SliceChoice
-from ManifoldVAELib import MapViews
+from ManifoldVAELib import MapViews, Models
 from ManifoldVAELib import Outputs as O
 from ManifoldVAELib.LogicBase import LEFT_OUT, LogicBase
 from ManifoldVAELib.Models import MODELS
@@ -90,7 +91,7 @@ class TrainingLogic(LogicBase):
 
         choice = sliceChoice(**where)
         arguments = {"inputs": self._gather(inputs, choice), "choice": choice}
-        return self._runOn("sheet", arguments, intoScene, onFinished, onProgress)
+        return self._run("sheet", arguments, intoScene, onFinished, onProgress)
 
     def leaveOut(self, sources: Iterable[str]) -> None:
         """Keep exactly these of a sheet's sources out of training and maps, from now on.
@@ -133,7 +134,16 @@ class TrainingLogic(LogicBase):
         def intoScene(reply: dict[str, Any]) -> Training:
             return Training(self._addTrained(arguments), **reply)
 
-        return self._runOn("train", arguments, intoScene, onFinished, plotLoss)
+        def steps() -> Steps:
+            try:
+                return (yield from self._steps("train", arguments, intoScene))
+            except BaseException:  # Cancel too.
+                if len(history) > 1 and not slicer.mrmlScene.IsClosing():
+                    self.figures.remove(O.LOSS_CHART)
+                    MapViews.showChart(self.figures.node(O.MAP_CHART))
+                raise
+
+        return self.worker().runSteps(steps(), onFinished, plotLoss)
 
     def saveModel(self, model: Any, path: str | Path) -> None:
         """Write a model as a `.safetensors` file, replacing any file of that name.
@@ -147,7 +157,7 @@ class TrainingLogic(LogicBase):
 
         >>> model = logic.loadModel(slicer.app.temporaryPath + "/cohort.safetensors")
         """
-        return MODELS.add(Path(path), Path(path).stem)
+        return Models.load(Path(path))
 
     def modelCard(self, model: Any) -> ModelCard:
         """What a model was trained on, and how it scored.

@@ -17,6 +17,7 @@ from ManifoldVAELib.LiveSection import LiveSection
 from ManifoldVAELib.Logic import ManifoldVAELogic
 from ManifoldVAELib.MapLogic import Embedding
 from ManifoldVAELib.ModelSection import ModelSection
+from ManifoldVAELib.Outputs import GRID_MODEL
 from ManifoldVAELib.PlotPicker import PlotPicker
 from ManifoldVAELib.ScanList import ScanList
 from ManifoldVAELib.SheetSection import SheetSection
@@ -132,8 +133,13 @@ class ManifoldVAEWidget(Panel):
 
     def _showGrid(self, model: object, status: str) -> None:
         axes = self.ui.rightAxisSpinBox.value, self.ui.upAxisSpinBox.value
-        begin = functools.partial(self.logic.grid, model, axes=axes)
-        self.start(begin, lambda grid: self.ui.statusLabel.setText(status))
+
+        def onShown(grid: Any) -> None:
+            if self.models.current() == model:  # The scene will reopen with its own copy chosen.
+                self.models.choose(self.logic.figures.node(GRID_MODEL))
+            self.ui.statusLabel.text = status
+
+        self.start(functools.partial(self.logic.grid, model, axes=axes), onShown)
 
     def _showState(self) -> None:
         ui, isIdle = self.ui, self.job is None

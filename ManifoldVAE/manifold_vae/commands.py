@@ -4,6 +4,7 @@ import re
 import signal
 import threading
 from argparse import Namespace
+from dataclasses import replace
 
 from PIL import Image
 
@@ -19,7 +20,7 @@ from latent_common.progress import Monitor
 from latent_common.statistics import as_rows
 from latent_common.tables import write_csv
 from manifold_vae.clinical.colouring import colour_groups
-from manifold_vae.clinical.labels import labels_of
+from manifold_vae.clinical.labels import Labels, labels_of, same_people
 from manifold_vae.clinical.subjects import subject_ids
 from manifold_vae.exploring.export import Results, write_columns
 from manifold_vae.maps.cohort_map import code_columns
@@ -29,6 +30,7 @@ from manifold_vae.maps.thumbnails import thumbnail_map
 from manifold_vae.maps.tsne import map_cohort
 from manifold_vae.model import load_model, train_model
 from manifold_vae.options import choice_of, printing, read_for_model, read_inputs
+from manifold_vae.scans.cohort import Cohort
 from manifold_vae.scans.contact_sheet import contact_sheet
 from manifold_vae.vae.recipes import recipe_named
 
@@ -99,7 +101,10 @@ def run_evaluate(options: Namespace) -> int:
     choice = choice_of(options)
     recipe = recipe_named(options.recipe, options.iterations)
     cohort, match = read_inputs(options, choice)
-    targets = match.numbers(options.predict) if match else None
+    targets = None
+    if match:
+        targets = match.numbers(options.predict)
+        cohort = _joined_by_rows(cohort, labels_of(match, options.predict))
     monitor = printing()
     measures = cross_validate(
         cohort, choice, options.latent, recipe, targets, options.seed, monitor
@@ -108,3 +113,9 @@ def run_evaluate(options: Namespace) -> int:
     for name, estimate in measures.items():
         print(f"{name}: {estimate}")
     return report_refusals(cohort.refused)
+
+
+def _joined_by_rows(cohort: Cohort, labels: Labels) -> Cohort:
+    """Scans that share a row of the table are of one person, and must share a fold."""
+    pairs = zip(cohort.slices, same_people(cohort.people, labels), strict=True)
+    return Cohort([replace(brain, patient_id=f"p{n}") for brain, n in pairs], cohort.refused)

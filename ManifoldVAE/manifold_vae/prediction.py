@@ -51,27 +51,27 @@ def fit_predictor(
     count = min(_INNER_FOLDS, len(set(people)))
     folds = subject_folds(list(people), count, seed, label_strata(labels))
 
-    def loss(strength: float) -> float:
-        predicted = np.empty(labels.shape)
-        for held_out in (folds == fold for fold in range(count)):
-            fitted = _fit(codes[~held_out], labels[~held_out], strength)
-            predicted[held_out] = fitted.predict(codes[held_out])
-        if labels.ndim == 1:
-            return float(np.square(predicted - labels).mean())
-        return float(-np.log(predicted[labels == 1].clip(1e-12)).mean())
+    predicted = np.empty((len(_STRENGTHS), *labels.shape))
+    for held_out in (folds == fold for fold in range(count)):
+        fitted = _fit(codes[~held_out], labels[~held_out], _STRENGTHS)
+        predicted[:, held_out] = [predictor.predict(codes[held_out]) for predictor in fitted]
+    if labels.ndim == 1:
+        losses = np.square(predicted - labels)
+    else:
+        losses = -np.log(predicted[:, labels == 1].clip(1e-12))
+    return _fit(codes, labels, _STRENGTHS[[losses.mean(axis=1).argmin()]])[0]
 
-    return _fit(codes, labels, min(_STRENGTHS, key=loss))
 
-
-def _fit(codes: np.ndarray, labels: np.ndarray, strength: float) -> Predictor:
+def _fit(codes: np.ndarray, labels: np.ndarray, strengths: np.ndarray) -> list[Predictor]:
+    """One for each strength."""
     centre, scale = codes.mean(axis=0), np.sqrt(codes.var(axis=0).mean()) or 1.0
     scaled = (codes - centre) / scale
-    if labels.ndim == 1:
-        ridge = Ridge(strength).fit(scaled, labels)
-        weights, offsets = ridge.coef_, ridge.intercept_
+    if labels.ndim == 1:  # A copy of the labels for each strength, so that they share the work.
+        ridge = Ridge(strengths).fit(scaled, np.repeat(labels[:, None], len(strengths), axis=1))
+        fits = list(zip(np.atleast_2d(ridge.coef_), ridge.intercept_, strict=True))
     else:
-        weights, offsets = _logistic(scaled, labels, strength)
-    return Predictor(weights / scale, np.asarray(offsets - centre @ weights / scale))
+        fits = [_logistic(scaled, labels, strength) for strength in strengths]
+    return [Predictor(w / scale, np.asarray(offsets - centre @ w / scale)) for w, offsets in fits]
 
 
 def _logistic(

@@ -1,5 +1,7 @@
 """What the ManifoldVAE module asks of its worker. Dataclasses arrive as dictionaries."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +19,15 @@ from manifold_vae.exploring.results import Morph, Prediction, Projection, Rule
 from manifold_vae.maps.cohort_map import CohortMap
 from manifold_vae.maps.grid import code_at, latent_grid
 from manifold_vae.maps.images import as_bytes
-from manifold_vae.maps.plots import Plot
 from manifold_vae.maps.thumbnails import thumbnail_map
 from manifold_vae.maps.tsne import map_cohort
 from manifold_vae.model import BrainModel, load_model, train_model
+from manifold_vae.scans.aligning import cut_aligned
 from manifold_vae.scans.canvas import Canvas
 from manifold_vae.scans.cohort import Cohort, read_cohort
 from manifold_vae.scans.contact_sheet import contact_sheet
 from manifold_vae.scans.slicing import SliceChoice
+from manifold_vae.scans.volume import Volume
 from manifold_vae.vae.recipes import Recipe, recipe_named
 
 Message = dict[str, Any]
@@ -32,6 +35,20 @@ Inputs = Message
 """Volumes `loaded` in Slicer, those `refused` there, `paths` to read, sources to do `without`."""
 Column = Message
 """A `table`, a column's `name`, the `id_column`, and whether to take it `as_classes`."""
+
+
+def cut(monitor: Monitor, scans: list[Message], choice: Message) -> list[Message]:
+    """The `slice` of each loaded volume that must be aligned, or its `refusal`."""
+
+    def one(scan: Message) -> Message:
+        try:
+            volume = Volume(**scan["volume"])
+            return {"slice": vars(cut_aligned(scan["source"], volume, SliceChoice(**choice)))}
+        except InputError as error:
+            return {"refusal": f"{scan['source']}: {error}"}
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(one, scans))
 
 
 def sheet(monitor: Monitor, inputs: Inputs, choice: Message) -> Message:
@@ -132,18 +149,19 @@ def compare(
 
 def export(monitor: Monitor, results: Message, folder: str) -> list[Path]:
     monitor.report("Exporting", 0)
-    figures = {name: list(map(Plot.from_dict, plots)) for name, plots in results["figures"].items()}
-    return Results(results["tables"], results["pictures"], figures).write(Path(folder))
+    return Results.from_dict(results).write(Path(folder))
 
 
 def _cohort(
     inputs: Inputs, choice: SliceChoice, monitor: Monitor, canvas: Canvas | None = None
 ) -> Cohort:
-    loaded, without = inputs["loaded"], inputs["without"]
+    loaded = [scan for scan in inputs["loaded"] if "refusal" not in scan]
     read = read_cohort(
-        inputs["paths"], choice, monitor, loaded=loaded, canvas=canvas, without=without
+        inputs["paths"], choice, monitor, loaded=loaded, canvas=canvas, without=inputs["without"]
     )
-    read.refused[:0] = inputs["refused"]
+    read.refused[:0] = inputs["refused"] + [
+        s["refusal"] for s in inputs["loaded"] if "refusal" in s
+    ]
     return read
 
 

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 from PIL import Image
 
+from latent_common.statistics import Estimate
 from latent_common.tables import read_table
 from manifold_vae.cli import main
 
@@ -90,9 +91,24 @@ def test_evaluate_predicts_the_axis_that_generated_the_brains(tmp_path, brains):
     )
 
 
+def test_evaluate_keeps_the_scans_of_one_table_row_in_one_fold(tmp_path, brains, monkeypatch):
+    for index, path in enumerate(sorted(brains.glob("*.nrrd"))[:6]):
+        shutil.copy(path, tmp_path / f"p{index // 2}_visit{index % 2}.nrrd")
+    (table := tmp_path / "t.csv").write_text("id,age\np0,20\np1,30\np2,40")
+    people = []
+
+    def note_people(cohort, *settings):
+        people.extend(cohort.people)
+        return {"PSNR": Estimate(1, 0, 2)}
+
+    monkeypatch.setattr("manifold_vae.evaluation.cross_validate", note_people)
+    assert run("evaluate", tmp_path, "--table", table, "--predict", "age", "--out", tmp_path) == 0
+    assert [people.index(person) for person in people] == [0, 0, 2, 2, 4, 4]
+
+
 def test_age_runs_across_a_map_of_real_brains(data, tmp_path):
     oasis, model = data / "oasis1", tmp_path / "m"
-    assert run("train", oasis / "coronal", "--out", model, "--iterations", 250) == 0
+    assert run("train", oasis / "coronal", "--out", model, "--iterations", 25) == 0
     assert run("map", oasis / "coronal", "--model", model, "--out", tmp_path) == 0
     places, table = (
         read_table(tmp_path / "map.csv"),

@@ -10,7 +10,7 @@ from latent_common.tables import Table, read_table
 from manifold_vae.bundled import DEMONSTRATION_MODELS
 from manifold_vae.clinical.labels import labels_of
 from manifold_vae.clinical.matching import match_subjects
-from manifold_vae.exploring import columns
+from manifold_vae.exploring import columns, comparison
 from manifold_vae.exploring.comparison import compare, principal_scores
 from manifold_vae.exploring.morphing import morph_along, morph_between
 from manifold_vae.exploring.projection import project
@@ -219,6 +219,16 @@ def test_every_method_unrolls_a_curve_and_noise_does_not():
     assert [row["method"] for row in made.rows] == ["VAE + t-SNE", "VAE", *classic]
     assert all(row["trustworthiness"] < 0.7 and row["value"] > 5 for row in made.rows[:2])
     assert all(row["trustworthiness"] > 0.85 and row["value"] < 1.5 for row in made.rows[2:])
+
+
+def test_a_large_cohort_is_compared_on_a_sample_that_keeps_its_labels(monkeypatch):
+    monkeypatch.setattr(comparison, "MOST_COMPARED", 30)
+    codes = np.random.default_rng(0).uniform(0, 255, (50, 3))
+    cohort = map_of(codes, images=codes[:, None].astype(np.uint8))
+    made = compare(UNSUPERVISED, cohort, match_of(cohort.subjects, codes[:, 0]), "y")
+    assert "a random 30 of the 50 scans" in str(made)
+    assert sum(len(series.x) for series in made.plots[0].series) == 30
+    assert all(row["value"] < 1 for row in made.rows[:3])
 
 
 def test_a_supervised_model_is_compared_without_its_prediction(mapped, match):

@@ -123,6 +123,10 @@ def test_the_point_and_the_sliders_follow_each_other_and_skip_stale_frames(
     middle = [0.5 - 5.5 * width, 0.5 - 5.5 * height, 0]
     assert list(point.GetNthControlPointPosition(0)) == pytest.approx(middle)
 
+    group = slicer.app.layoutManager().sliceWidget("LatentGrid").mrmlSliceNode().GetViewGroup()
+    slicer.modules.markups.logic().JumpSlicesToLocation(0, 0, -40, False, group)  # A click does.
+    assert host.render_slice("LatentBrain").max() > 100
+
     ui.axis1Slider.value = 1
     click(panel, "morph")  # While a frame is on its way.
 
@@ -172,7 +176,7 @@ def test_panel_console_and_command_line_agree(host, slicer, panel, click, brains
     click(panel, "projectFile")
     assert "Nearest: generated-03" in panel.ui.projectionLabel.text
     assert np.array_equal(panel.logic.storedMap.read().points, before)
-    assert select_points(host, slicer, {6: [0]}) == ["new"]
+    assert select_points(host, slicer, {6: [0, 1]}) == ["new"] * 2, "VTK needs two points"
     assert "distance" in shown_table(slicer), "the new scan is no subject of the map"
     host.answer_file_dialog(tmp_path / "panel")
     click(panel, "export")
@@ -184,6 +188,8 @@ def test_panel_console_and_command_line_agree(host, slicer, panel, click, brains
         assert ours.numbers(column) == pytest.approx(theirs.numbers(column), rel=1e-3, abs=1e-3)
     projected = panel.logic.project(slicer.util.loadVolume(str(new)))
     assert projected.predicted == theirs.text("predicted")[0]
+    assert not projected.doubts
+    assert "is on the map" in str(panel.logic.project(panel.logic.scans()[0]))
 
     host.answer_file_dialog(tmp_path / "panel")
     host.answer_confirm(False)
@@ -206,7 +212,7 @@ def test_a_saved_scene_goes_on_without_the_files(host, slicer, panel, click, bra
     shutil.move(folder / "generated-24.nrrd", tmp_path)
     panel.scans.addPaths([str(folder)])
     ui.tableSelector.setCurrentNode(logic.loadTable(folder / "generated-brains.csv"))
-    ui.latentSpinBox.value, ui.iterationsSpinBox.value = 6, 25
+    ui.latentSpinBox.value, ui.iterationsSpinBox.value = 6, 5
     click(panel, "train")
     ui.toComboBox.currentIndex = 9
     ui.newScanSelector.setCurrentNode(slicer.util.loadVolume(str(tmp_path / "generated-24.nrrd")))
@@ -223,7 +229,6 @@ def test_a_saved_scene_goes_on_without_the_files(host, slicer, panel, click, bra
 
     slicer.util.saveScene(str(tmp_path / "a.mrb"))
     slicer.mrmlScene.Clear(0)
-    logic.worker().shutDown()
     shutil.rmtree(folder)
     (tmp_path / "generated-24.nrrd").unlink()
     slicer.util.loadScene(str(tmp_path / "a.mrb"))
@@ -243,13 +248,32 @@ def test_a_saved_scene_goes_on_without_the_files(host, slicer, panel, click, bra
     assert select_points(host, slicer, {0: [0]}) == shown_table(slicer)["id"]
     logic.figures.node("GridPoint").SetNthControlPointPosition(0, 0, 0, 0)
     assert ui.axis1Slider.value == -3
-    for name in ("predict", "compare", "morphAlong"):
+    for name in ("predict", "morphAlong"):
         click(panel, name)
     assert len(logic.export(tmp_path / "out")) > 15
 
     slicer.mrmlScene.RemoveNode(panel.models.current())
-    with pytest.raises(InputError, match="model that made this map is gone"):
+    with pytest.raises(InputError, match="model that made this map was deleted"):
         logic.project(new)
+
+
+def test_a_saved_scene_outlives_the_demonstration_model(
+    host, slicer, panel, click, monkeypatch, tmp_path
+):
+    ui, logic = panel.ui, panel.logic
+    click(panel, "show")
+    assert (ui.modelComboBox.count, ui.modelComboBox.currentIndex) == (2, 1)
+    assert len(slicer.util.getNodesByClass("vtkMRMLTextNode")) == 1
+    card, frames = ui.cardLabel.text, logic.morph("generated-02", "generated-05").frames
+    brain = slicer.util.arrayFromVolume(logic.generate([0, 0, 1])).copy()
+    slicer.util.saveScene(str(tmp_path / "a.mrb"))
+    monkeypatch.setitem(DEMONSTRATION_MODELS, 120, DEMONSTRATION_MODELS[2])
+    slicer.util.loadScene(str(tmp_path / "a.mrb"), {"clear": True})
+    host.process_events()
+    assert ui.modelComboBox.currentText.startswith("This scene's demonstration")
+    assert ui.cardLabel.text == card and ui.demonstrationLabel.visible
+    assert logic.morph("generated-02", "generated-05").frames == pytest.approx(frames, abs=1e-3)
+    assert np.array_equal(slicer.util.arrayFromVolume(logic.generate([0, 0, 1])), brain)
 
 
 def test_a_scene_of_version_0_1_opens_whole(host, slicer, click, root, tmp_path):
@@ -260,12 +284,15 @@ def test_a_scene_of_version_0_1_opens_whole(host, slicer, click, root, tmp_path)
     assert (ui.latentSpinBox.value, ui.seedSpinBox.value, len(panel.scans.ticked())) == (3, 4, 6)
     assert (ui.modelComboBox.currentText, ui.columnComboBox.currentText) == ("first", "axis 2")
     assert host.render_slice("LatentGrid").max() > 100
+    model = panel.models.current()
+    panel.models.choose(None)  # As in a scene of a demonstration model, which 0.1 did not store.
     ui.columnComboBox.currentIndex = 1
     assert logic.figures.node("MapChart").GetTitle() == "t-SNE map by axis 1"
     logic.export(tmp_path)
     saved = read_table(tmp_path / "map.csv").numbers("z0")
     with pytest.raises(InputError, match="earlier version"):
         logic.morph("generated-02", "generated-03")
+    panel.models.choose(model)
     click(panel, "show")
     assert logic.storedMap.read().codes[:, 0] == pytest.approx(saved, rel=1e-3)
     assert logic.morph("generated-02", "generated-03").differences.any()
@@ -314,7 +341,7 @@ def test_labels_in_training_are_tested_only_by_training_again(host, panel, click
 
 
 @pytest.mark.parametrize("plane", ["volume", "coronal", "sagittal"])
-def test_generated_brains_lie_the_right_way_round(host, slicer, plane):
+def test_generated_brains_lie_the_right_way_round(host, slicer, plane, tmp_path):
     """Each head has a bright spot towards the patient's left, front and top."""
     logic, random = host.open("ManifoldVAE").logic, np.random.default_rng(0)
     ras = np.indices((32, 32, 32))[::-1].T.transpose(2, 1, 0, 3) * 2.0 - 31
@@ -342,6 +369,16 @@ def test_generated_brains_lie_the_right_way_round(host, slicer, plane):
         assert towards == pytest.approx(8 * np.array(expected), abs=4)
     values = slicer.util.arrayFromVolume(generated)
     assert likeness(host, "LatentBrain", values[len(values) // 2]) > 0.9
+    rendered = slicer.util.getNodesByClass("vtkMRMLVolumeRenderingDisplayNode")
+    assert [display.GetVolumeNode() for display in rendered] == [generated] * (plane == "volume")
+    for display in rendered:
+        view = slicer.mrmlScene.GetNodeByID(display.GetNthViewNodeID(0))
+        assert view in list(slicer.app.layoutManager().layoutLogic().GetViewNodes())
+        slicer.util.saveScene(str(tmp_path / "a.mrb"))
+        slicer.util.loadScene(str(tmp_path / "a.mrb"), {"clear": True})
+        reopened = logic.figures.node("Rendering")
+        assert reopened.GetVolumeNode() is logic.figures.node("Brain")
+        assert reopened.GetVolumePropertyNode().GetScalarOpacity().GetValue(0.2) == 0
 
 
 def test_the_loss_plot_goes_on_after_the_held_out_people_join(host, slicer):
@@ -349,6 +386,10 @@ def test_the_loss_plot_goes_on_after_the_held_out_people_join(host, slicer):
 
     logic = host.open("ManifoldVAE").logic
     host.click_sample("GeneratedBrains")
+    for volume in logic.scans():  # Small, to be quick.
+        slicer.util.updateVolumeFromArray(
+            volume, slicer.util.arrayFromVolume(volume)[:, ::3, ::3].copy()
+        )
     logic.train(latent=2, iterations=200)
     chart = logic.figures.node("LossChart")
     training, held_out = plotOf(chart).series

@@ -20,7 +20,7 @@ from manifold_vae.exploring.morphing import morph_along, morph_between
 from manifold_vae.exploring.projection import project
 from manifold_vae.exploring.results import Row, Rule
 from manifold_vae.maps.cohort_map import CohortMap
-from manifold_vae.maps.images import morph_picture, projection_picture
+from manifold_vae.maps.plates import morph_plate, projection_plate
 from manifold_vae.maps.plots import map_plot, tsne_title, with_new_scans
 from manifold_vae.maps.tsne import map_cohort
 from manifold_vae.model import BrainModel
@@ -42,7 +42,8 @@ def run_morph(options: Namespace) -> int:
     for name, image in (frames | {"difference": morph.differences[-1]}).items():
         _write_volume(model, image, options.out / f"{name}.nrrd")
     table: Columns = {"frame": list(frames), morph.index_name: morph.index}
-    _write(morph, Results({"morph": table}, {"morph": morph_picture(morph.frames)}), options.out)
+    plate = morph_plate(morph.title, morph.index_name, morph.index, morph.frames)
+    _write(morph, Results({"morph": table}, plates={"morph": plate}), options.out)
     return report_refusals(cohort.refused)
 
 
@@ -95,19 +96,18 @@ def _project_new(
     """Returns the new scans that were refused."""
     new = read_cohort(options.new, model.choice, printing(), canvas=model.canvas)
     rows: list[Row] = []
-    pictures = {}
+    plates = {}
     for made, source in zip(project(model, mapped, new, rule), new.sources, strict=True):
         name = f"{len(rows) + 1}-" + re.sub(r"[^\w-]", "_", made.subject)
         _write_volume(model, made.reconstruction, options.out / f"{name}-reconstruction.nrrd")
         _write_volume(model, made.residual, options.out / f"{name}-residual.nrrd")
-        pictures[name] = projection_picture(made.image, made.reconstruction)
+        plates[name] = projection_plate(made.subject, made.image, made.reconstruction)
         rows.append({"file": source, **made.row()})
         print(made)
     table, plot = as_columns(rows), map_plot(tsne_title(None), mapped.points, mapped.names)
     figures = {"projection": [with_new_scans(plot, table)]}
-    _write(
-        f"Projected {len(rows)}.", Results({"projection": table}, pictures, figures), options.out
-    )
+    results = Results({"projection": table}, figures=figures, plates=plates)
+    _write(f"Projected {len(rows)}.", results, options.out)
     return new.refused
 
 

@@ -1,9 +1,12 @@
 """The VAE beside classic manifold learning, on the same images and the same folds."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 from sklearn import manifold
+from sklearn.decomposition import PCA
+from sklearn.metrics import euclidean_distances
 from sklearn.preprocessing import KernelCenterer
 
 from latent_common.errors import InputError
@@ -20,6 +23,8 @@ from manifold_vae.maps.plots import map_plot
 from manifold_vae.model import BrainModel
 
 FEWEST_TO_COMPARE = 10
+MOST_COMPARED = 2000
+"""The classic methods take a matrix of all pairs of scans apart, in cubic time."""
 _NEIGHBOURS = 10
 _PIXELS_AT_ONCE = 8192
 
@@ -41,20 +46,27 @@ def compare(
     if count < FEWEST_TO_COMPARE:
         raise InputError(f"Comparing needs {FEWEST_TO_COMPARE} scans; the map has {count}.")
     assert mapped.images is not None
+    chosen = np.sort(np.random.default_rng(seed).permutation(count)[:MOST_COMPARED])
+    names, persons = (np.array(each)[chosen].tolist() for each in (mapped.names, mapped.persons))
+    match = match and replace(match, rows=[match.rows[scan] for scan in chosen])
     labels = labels_of(match, column, as_classes) if match and column else None
     groups = colour_groups(match.values(column)) if match and column else []
     monitor.report("Comparing", 0)
-    pixels = principal_scores(mapped.images)
+    pixels, codes = principal_scores(mapped.images[chosen]), mapped.codes[chosen]
     neighbours, size = min(_NEIGHBOURS, count // 3), max(2, model.latent)
     classic = {"PCA": pixels[:, :size], **_graph_codes(pixels, neighbours, size, seed)}
     methods = {
-        "VAE + t-SNE": (mapped.codes, mapped.points),
-        "VAE": (mapped.codes, principal_scores(mapped.codes)[:, :2]),
-        **{name: (codes, codes[:, :2]) for name, codes in classic.items()},
+        "VAE + t-SNE": (codes, mapped.points[chosen]),
+        "VAE": (codes, _first_two_components(codes)),
+        **{name: (coordinates, coordinates[:, :2]) for name, coordinates in classic.items()},
     }
-    rows, plots = [], []
+    distances, rows, plots = euclidean_distances(pixels), [], []
     for name, (codes, points) in monitor.each("Comparing", list(methods.items())):
-        trust = float(manifold.trustworthiness(pixels, points, n_neighbors=neighbours))
+        trust = float(
+            manifold.trustworthiness(
+                distances, points, n_neighbors=neighbours, metric="precomputed"
+            )
+        )
         row: Row = {
             "method": name,
             "dimensions": codes.shape[1],
@@ -64,14 +76,16 @@ def compare(
         if labels:
             row |= {"measure": "", **dict.fromkeys(("value", "low", "high"), np.nan)}
         if labels and not (name.startswith("VAE") and model.is_supervised):
-            outcome = cross_predict(fixed(codes), labels, mapped.persons, seed)
+            outcome = cross_predict(fixed(codes), labels, persons, seed)
             measure, estimate = headline(outcome)
             row |= as_rows({measure: estimate})[0]
             parts.append(f"{column} {'AUC' if labels.classes else 'error'} {estimate:.3g}")
         rows.append(row | {"summary": "; ".join(parts)})
-        plots.append(map_plot("\n".join([name, *parts]), points, mapped.names, groups))
+        plots.append(map_plot("\n".join([name, *parts]), points, names, groups))
     notes = ["Predictions are in folds by person, with 95% intervals."] if labels else []
     notes += [SEEN_LABELS] if labels and model.is_supervised else []
+    if count > MOST_COMPARED:
+        notes.append(f"All methods are compared on a random {MOST_COMPARED} of the {count} scans.")
     return Comparison(rows, plots, notes)
 
 
@@ -84,6 +98,11 @@ def principal_scores(images: np.ndarray) -> np.ndarray:
         block -= block.mean(axis=0)
         gram += block @ block.T
     return _coordinates(gram)
+
+
+def _first_two_components(codes: np.ndarray) -> np.ndarray:
+    """The second is zero for a latent size of one."""
+    return PCA(2, svd_solver="full").fit_transform(np.pad(codes, ((0, 0), (0, 1))))
 
 
 def _coordinates(gram: np.ndarray) -> np.ndarray:

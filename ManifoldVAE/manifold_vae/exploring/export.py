@@ -10,6 +10,7 @@ from PIL import Image
 
 from latent_common.pictures import write_picture
 from latent_common.tables import write_csv
+from manifold_vae.maps.plates import Plate
 from manifold_vae.maps.plots import Plot
 
 Columns = Mapping[str, Sequence[Any]]
@@ -24,13 +25,21 @@ class Results:
     pictures: dict[str, np.ndarray] = field(default_factory=dict)
     """Bytes, grey or RGB."""
     figures: dict[str, list[Plot]] = field(default_factory=dict)
+    plates: dict[str, Plate] = field(default_factory=dict)
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Results":
+        figures = {name: list(map(Plot.from_dict, p)) for name, p in stored["figures"].items()}
+        plates = {name: Plate.from_dict(plate) for name, plate in stored["plates"].items()}
+        return cls(stored["tables"], stored["pictures"], figures, plates)
 
     def file_names(self) -> list[str]:
         names = [f"{name}.csv" for name in self.tables] + [f"{name}.png" for name in self.pictures]
-        return names + [name + suffix for name in self.figures for suffix in _FIGURE_SUFFIXES]
+        drawn = [*self.figures, *self.plates]
+        return names + [name + suffix for name in drawn for suffix in _FIGURE_SUFFIXES]
 
     def write(self, folder: Path) -> list[Path]:
-        from manifold_vae.maps.drawing import save_plots
+        from manifold_vae.maps.drawing import save_plate, save_plots
 
         for name, columns in self.tables.items():
             write_columns(folder / f"{name}.csv", columns)
@@ -38,6 +47,8 @@ class Results:
             write_picture(folder / f"{name}.png", Image.fromarray(picture))
         for name, plots in self.figures.items():
             save_plots(plots, [folder / (name + suffix) for suffix in _FIGURE_SUFFIXES])
+        for name, plate in self.plates.items():
+            save_plate(plate, [folder / (name + suffix) for suffix in _FIGURE_SUFFIXES])
         return [folder / name for name in self.file_names()]
 
 

@@ -1,5 +1,6 @@
 """A new scan among a mapped cohort, which stays as it is."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +16,8 @@ from manifold_vae.model import BrainModel
 from manifold_vae.scans.cohort import Cohort
 
 NEAREST = 5
+_GAPS_FOR_A_LIMIT = 500
+_ON_THE_MAP = "This scan is on the map, so its own value may have shaped the prediction."
 
 
 def project(
@@ -28,6 +31,7 @@ def project(
         reconstruction = model.generate(codes)[0]
         distance = distance_from_manifold(image - reconstruction)
         gaps = cdist(codes, mapped.codes)[0]
+        is_on_map = gaps.min() < 1e-4 * gaps.mean()
         yield Projection(
             subject=subject,
             code=codes[0],
@@ -39,7 +43,7 @@ def project(
             image=image,
             reconstruction=reconstruction,
             predicted=apply_rule(rule, codes[0]) if rule else "",
-            doubts=list(brain.doubts),
+            doubts=[*brain.doubts, *([_ON_THE_MAP] if rule and is_on_map else [])],
         )
 
 
@@ -48,5 +52,7 @@ def _gap_limit(mapped: CohortMap) -> float:
     persons = np.array(mapped.persons)
     if len(set(persons)) < 2:
         return np.inf
-    gaps = np.where(persons[:, None] == persons, np.inf, cdist(mapped.codes, mapped.codes))
+    sample = slice(None, None, math.ceil(len(persons) / _GAPS_FOR_A_LIMIT))
+    gaps = cdist(mapped.codes[sample], mapped.codes)
+    gaps[persons[sample, None] == persons] = np.inf
     return upper_limit(gaps.min(axis=1))

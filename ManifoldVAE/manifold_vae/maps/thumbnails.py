@@ -30,10 +30,8 @@ def free_cells(points: np.ndarray, side: int) -> np.ndarray:
     """A different (row, column) for each point, with y upwards as in the plot."""
     scaled = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
     wanted = (side - 1) * np.column_stack([1 - scaled[:, 1], scaled[:, 0]])
-    cells = np.indices((side, side)).reshape(2, -1).T
-    taken = np.zeros(len(cells))
-    chosen = []
-    for place in wanted:
-        chosen.append(nearest := (np.square(cells - place).sum(axis=1) + taken).argmin())
+    taken, chosen = np.zeros((side, side)), []
+    for down, across in np.square(np.arange(side) - wanted[..., None]):
+        chosen.append(nearest := divmod((down[:, None] + across + taken).argmin(), side))
         taken[nearest] = np.inf
-    return cells[chosen]
+    return np.array(chosen)

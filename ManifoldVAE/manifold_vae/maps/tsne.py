@@ -16,6 +16,7 @@ FEWEST_TO_MAP = 3
 _PERPLEXITY = 30.0
 _PLACING_PERPLEXITY = 3.0
 _BATCH = 16
+_SHAPED_BY_LABELS = "The model was trained with labels: that its map separates them is no finding."
 
 
 def map_cohort(
@@ -24,26 +25,27 @@ def map_cohort(
     from sklearn.manifold import TSNE
 
     cohort.require(FEWEST_TO_MAP, "A map")
-    codes = model.embed(cohort.slices)
+    count = len(cohort.slices)
+    images, batches = np.empty((count, *model.canvas.shape), np.uint8), []
+    distances: list[float] = []
+    for first in monitor.each("Mapping", range(0, count, _BATCH)):
+        batch = cohort.slices[first : first + _BATCH]
+        batches.append(model.embed(batch))
+        images[first : first + _BATCH] = as_bytes(placed := model.canvas.place(batch))
+        distances += map(distance_from_manifold, placed - model.generate(batches[-1]))
+    codes = np.concatenate(batches)
     if np.allclose(codes, codes[0], atol=1e-6):
         raise InputError("All the images have the same code, so there is nothing to map.")
-    images, distances = [], []
-    for first in monitor.each("Mapping", range(0, len(codes), _BATCH)):
-        placed = model.canvas.place(cohort.slices[first : first + _BATCH])
-        residuals = placed - model.generate(codes[first : first + _BATCH])
-        images.append(as_bytes(placed))
-        distances.append(list(map(distance_from_manifold, residuals)))
     perplexity = min(_PERPLEXITY, max(1.0, (len(codes) - 1) / 3))
-    notes = []
+    notes = [_SHAPED_BY_LABELS] if model.is_supervised else []
     if perplexity < _PERPLEXITY:
         notes.append(f"Perplexity was lowered to {perplexity:.1f} for {len(codes)} images.")
+    monitor.report("Laying out the map", 0)
     start = "pca" if model.latent > 1 else "random"
     points = TSNE(perplexity=perplexity, init=start, random_state=seed).fit_transform(codes)
     persons = np.unique(cohort.people, return_inverse=True)[1].tolist()
     ids = cohort.sources, subject_ids(cohort.sources), persons
-    return CohortMap(
-        *ids, codes, points, np.concatenate(distances).tolist(), np.concatenate(images), notes
-    )
+    return CohortMap(*ids, codes, points, distances, images, notes)
 
 
 def place_on_map(code: np.ndarray, mapped: CohortMap) -> np.ndarray:

@@ -52,6 +52,9 @@ class qSlicerLayoutManager(QtCore.QObject):
         self._slices: dict[str, qMRMLSliceWidget] = {}
         self._plots: list[qMRMLPlotWidget] = []
         self._announced = _FIRST_LAYOUT
+        # No 3-D view is drawn, but the nodes of what one would render are real.
+        self._rendering = slicer.vtkSlicerVolumeRenderingLogic()
+        self._rendering.SetMRMLScene(self._scene)
         self._logic = slicer.vtkMRMLLayoutLogic()
         self._logic.SetMRMLScene(self._scene)
         self._node = self._logic.GetLayoutNode()
@@ -114,6 +117,9 @@ class qSlicerLayoutManager(QtCore.QObject):
             self._scene.RemoveNode(self._plots.pop().mrmlPlotViewNode())
         for node in slicer.util.getNodesByClass("vtkMRMLTableViewNode"):
             self._scene.RemoveNode(node)
+        for node in slicer.util.getNodesByClass("vtkMRMLViewNode"):
+            if not self.shows(node):
+                self._scene.RemoveNode(node)
         for widget in self._slices.values():
             widget.mrmlSliceNode().SetOrientationToDefault()
             widget.sliceLogic().ResizeSliceNode(*DEFAULT_SIZE)
