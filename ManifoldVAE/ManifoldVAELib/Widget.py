@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import qt
+import scipy.ndimage  # noqa: F401  (as the panel opens, or it would hold up the first job)
 from slicer.i18n import tr as _
 
 from LatentImagingLib.Job import Job

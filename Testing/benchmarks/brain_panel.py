@@ -98,7 +98,7 @@ def time_panel(host, data, count, folder, cpu):
 
 
 def report(name, work, cpu):
-    """Prints the time of `work`, and how far this process's memory rose meanwhile."""
+    """Prints the time of `work`, and this process's peak memory meanwhile."""
     process, done = psutil.Process(), threading.Event()
     sizes = [process.memory_info().rss]
 
@@ -110,8 +110,8 @@ def report(name, work, cpu):
     began = (clock := time.process_time if cpu else time.perf_counter)()
     result = work()
     done.set()
-    rise = (max(sizes) - sizes[0]) / MB
-    print(f"  {name:50}{clock() - began:8.2f} s{rise:8.0f} MB more", flush=True)
+    peak, before = max(sizes) / MB, sizes[0] / MB
+    print(f"  {name:50}{clock() - began:8.2f} s{peak:8.0f} MB, from {before:.0f}", flush=True)
     return result
 
 
