@@ -188,7 +188,7 @@ def test_panel_console_and_command_line_agree(host, slicer, panel, click, brains
         assert ours.numbers(column) == pytest.approx(theirs.numbers(column), rel=1e-3, abs=1e-3)
     projected = panel.logic.project(slicer.util.loadVolume(str(new)))
     assert projected.predicted == theirs.text("predicted")[0]
-    assert not projected.doubts
+    assert "is on the map" not in str(projected)
     assert "is on the map" in str(panel.logic.project(panel.logic.scans()[0]))
 
     host.answer_file_dialog(tmp_path / "panel")
