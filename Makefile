@@ -1,5 +1,5 @@
 PYTHON ?= python3
-# Intel Macs need TORCH="torch==2.2.2 numpy==1.26.4".
+# Intel Macs need TORCH="torch==2.2.2 numpy==1.26.4 pyjpegls==1.4.0".
 TORCH ?= torch==2.13.0
 DATA ?= ../shared/data
 
@@ -9,7 +9,7 @@ BRAINS := ManifoldVAE/Resources/Samples
 MANIFESTS := pyproject.toml Common/latent_common/requirements.txt
 RUN := PYTHONPATH=Testing $(BIN)/python -m
 
-.PHONY: demo test lint validate models screenshots
+.PHONY: demo test lint validate bench models screenshots
 
 demo: .venv/.installed
 	$(BIN)/mammo-risk score MammoRisk/Resources/Samples --overlays --out $(DEMO)/mammograms
@@ -29,13 +29,23 @@ lint: .venv/.extra-test
 
 # Hours on a CPU. Finished density models are kept in build/density.
 validate: .venv/.extra-validation
-	$(RUN) validation.density $(DATA)
-	$(RUN) validation.texture $(DATA)
+	$(RUN) validation.poster $(DATA)
+	$(RUN) validation.noise $(DATA)
+	$(RUN) validation.clinic $(DATA)
 	$(RUN) validation.brains $(DATA)
+	$(RUN) validation.alignment $(DATA)
+	$(RUN) validation.unlike_scans $(DATA)
+
+# About half an hour, on a machine that does nothing else.
+bench: .venv/.extra-test .venv/.extra-validation .venv/.extra-bench
+	$(RUN) benchmarks $(DATA)
+	$(RUN) benchmarks.mammo_panel
+	$(RUN) benchmarks.brain_panel $(DATA)
 
 models: .venv/.extra-validation
 	$(RUN) validation.density $(DATA) --variants default --bundle
 	$(RUN) validation.texture $(DATA) --variants default --bundle
+	$(RUN) validation.template $(DATA)
 	$(RUN) validation.brain_models $(DATA)
 	$(RUN) validation.samples
 

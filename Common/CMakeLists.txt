@@ -4,6 +4,7 @@ set(MODULE_NAME LatentImagingCommon)
 set(MODULE_PYTHON_SCRIPTS
   LatentImagingLib/Dependencies.py
   LatentImagingLib/Job.py
+  LatentImagingLib/ModelStore.py
   LatentImagingLib/Nodes.py
   LatentImagingLib/Panel.py
   LatentImagingLib/Parameters.py
@@ -11,6 +12,7 @@ set(MODULE_PYTHON_SCRIPTS
   LatentImagingLib/Views.py
   LatentImagingLib/Worker.py
   LatentImagingLib/WorkerMain.py
+  LatentImagingLib/WorkerProcess.py
   LatentImagingLib/__init__.py
   latent_common/__init__.py
   latent_common/command_line.py
@@ -19,11 +21,13 @@ set(MODULE_PYTHON_SCRIPTS
   latent_common/figures.py
   latent_common/files.py
   latent_common/itk_files.py
+  latent_common/limits.py
   latent_common/messages.py
   latent_common/model_card.py
   latent_common/model_file.py
   latent_common/pictures.py
   latent_common/progress.py
+  latent_common/resuming.py
   latent_common/statistics.py
   latent_common/tables.py
   latent_common/worker.py

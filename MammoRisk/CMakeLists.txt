@@ -2,8 +2,27 @@ set(MODULE_NAME MammoRisk)
 
 set(MODULE_PYTHON_SCRIPTS
   MammoRisk.py
+  MammoRiskLib/AnalysisLogic.py
+  MammoRiskLib/CohortSection.py
+  MammoRiskLib/CorrectionLogic.py
+  MammoRiskLib/CorrectionSection.py
+  MammoRiskLib/Database.py
+  MammoRiskLib/DatabaseSection.py
+  MammoRiskLib/ExportLogic.py
+  MammoRiskLib/Hanging.py
+  MammoRiskLib/HeatMaps.py
+  MammoRiskLib/InputSection.py
+  MammoRiskLib/Inputs.py
   MammoRiskLib/Logic.py
+  MammoRiskLib/ModelLogic.py
+  MammoRiskLib/ModelSection.py
+  MammoRiskLib/Models.py
+  MammoRiskLib/Registration.py
   MammoRiskLib/Result.py
+  MammoRiskLib/Results.py
+  MammoRiskLib/ResultsSection.py
+  MammoRiskLib/Segments.py
+  MammoRiskLib/Threshold.py
   MammoRiskLib/Widget.py
   MammoRiskLib/__init__.py
   mammo_risk/__init__.py
@@ -12,6 +31,16 @@ set(MODULE_PYTHON_SCRIPTS
   mammo_risk/bundled.py
   mammo_risk/cases.py
   mammo_risk/cli.py
+  mammo_risk/cohort/__init__.py
+  mammo_risk/cohort/exports.py
+  mammo_risk/cohort/processes.py
+  mammo_risk/cohort/records.py
+  mammo_risk/cohort/results.py
+  mammo_risk/cohort/review.py
+  mammo_risk/cohort/roster.py
+  mammo_risk/cohort/tables.py
+  mammo_risk/cohort/tasks.py
+  mammo_risk/corrections.py
   mammo_risk/csae/__init__.py
   mammo_risk/csae/autoencoder.py
   mammo_risk/csae/fitting.py
@@ -23,6 +52,7 @@ set(MODULE_PYTHON_SCRIPTS
   mammo_risk/density/canvas.py
   mammo_risk/density/checks.py
   mammo_risk/density/examples.py
+  mammo_risk/density/fine_tuning.py
   mammo_risk/density/measurement.py
   mammo_risk/density/model.py
   mammo_risk/density/recipes.py
@@ -30,16 +60,31 @@ set(MODULE_PYTHON_SCRIPTS
   mammo_risk/density/self_training.py
   mammo_risk/density/training.py
   mammo_risk/evaluation.py
+  mammo_risk/exam.py
+  mammo_risk/exam_files.py
+  mammo_risk/export/__init__.py
+  mammo_risk/export/finding.py
+  mammo_risk/export/segmentation.py
+  mammo_risk/export/structured_report.py
   mammo_risk/images/__init__.py
   mammo_risk/images/appearance.py
   mammo_risk/images/dicom.py
+  mammo_risk/images/dicom_codecs.py
+  mammo_risk/images/dicom_origin.py
+  mammo_risk/images/dicom_tags.py
+  mammo_risk/images/dicom_tone.py
   mammo_risk/images/labels.py
   mammo_risk/images/mammogram.py
+  mammo_risk/images/origin.py
   mammo_risk/images/overlay.py
   mammo_risk/images/reading.py
   mammo_risk/images/rough_outline.py
   mammo_risk/images/upright.py
+  mammo_risk/loaded.py
+  mammo_risk/own_models.py
+  mammo_risk/report.py
   mammo_risk/scores.py
+  mammo_risk/summary.py
   mammo_risk/tasks.py
   mammo_risk/texture/__init__.py
   mammo_risk/texture/evaluation.py

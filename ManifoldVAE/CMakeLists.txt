@@ -2,15 +2,29 @@ set(MODULE_NAME ManifoldVAE)
 
 set(MODULE_PYTHON_SCRIPTS
   ManifoldVAE.py
+  ManifoldVAELib/BrainLogic.py
   ManifoldVAELib/Charts.py
   ManifoldVAELib/ColorSection.py
-  ManifoldVAELib/Figures.py
+  ManifoldVAELib/ExploreSection.py
+  ManifoldVAELib/Export.py
   ManifoldVAELib/Inputs.py
+  ManifoldVAELib/LiveSection.py
   ManifoldVAELib/Logic.py
+  ManifoldVAELib/LogicBase.py
+  ManifoldVAELib/MapLogic.py
   ManifoldVAELib/MapViews.py
-  ManifoldVAELib/ModelNodes.py
   ManifoldVAELib/ModelSection.py
+  ManifoldVAELib/Models.py
+  ManifoldVAELib/MorphNodes.py
+  ManifoldVAELib/Outputs.py
+  ManifoldVAELib/PlotPicker.py
+  ManifoldVAELib/Rendering.py
   ManifoldVAELib/ScanList.py
+  ManifoldVAELib/SheetSection.py
+  ManifoldVAELib/StoredMap.py
+  ManifoldVAELib/Tables.py
+  ManifoldVAELib/TickList.py
+  ManifoldVAELib/TrainingLogic.py
   ManifoldVAELib/Widget.py
   ManifoldVAELib/__init__.py
   manifold_vae/__init__.py
@@ -18,26 +32,65 @@ set(MODULE_PYTHON_SCRIPTS
   manifold_vae/cli.py
   manifold_vae/clinical/__init__.py
   manifold_vae/clinical/colouring.py
+  manifold_vae/clinical/labels.py
   manifold_vae/clinical/matching.py
   manifold_vae/clinical/subjects.py
   manifold_vae/commands.py
   manifold_vae/evaluation.py
+  manifold_vae/exploring/__init__.py
+  manifold_vae/exploring/columns.py
+  manifold_vae/exploring/commands.py
+  manifold_vae/exploring/comparison.py
+  manifold_vae/exploring/export.py
+  manifold_vae/exploring/morphing.py
+  manifold_vae/exploring/projection.py
+  manifold_vae/exploring/results.py
+  manifold_vae/exploring/scoring.py
+  manifold_vae/exploring/selection.py
   manifold_vae/maps/__init__.py
+  manifold_vae/maps/cohort_map.py
+  manifold_vae/maps/distance.py
+  manifold_vae/maps/drawing.py
   manifold_vae/maps/grid.py
-  manifold_vae/maps/plot.py
+  manifold_vae/maps/images.py
+  manifold_vae/maps/plates.py
+  manifold_vae/maps/plots.py
   manifold_vae/maps/thumbnails.py
   manifold_vae/maps/tsne.py
   manifold_vae/model.py
+  manifold_vae/options.py
+  manifold_vae/prediction.py
   manifold_vae/scans/__init__.py
+  manifold_vae/scans/aligning.py
+  manifold_vae/scans/analyze.py
+  manifold_vae/scans/atlas.py
   manifold_vae/scans/canvas.py
   manifold_vae/scans/cohort.py
+  manifold_vae/scans/contact_sheet.py
+  manifold_vae/scans/cutting.py
+  manifold_vae/scans/finding.py
   manifold_vae/scans/intensity.py
+  manifold_vae/scans/likeness.py
+  manifold_vae/scans/loaded.py
+  manifold_vae/scans/locating.py
+  manifold_vae/scans/outliers.py
+  manifold_vae/scans/registration.py
+  manifold_vae/scans/shading.py
+  manifold_vae/scans/sharpness.py
+  manifold_vae/scans/skull.py
   manifold_vae/scans/slicing.py
+  manifold_vae/scans/volume.py
+  manifold_vae/scans/volume_files.py
   manifold_vae/tasks.py
   manifold_vae/vae/__init__.py
+  manifold_vae/vae/augmentation.py
+  manifold_vae/vae/convolutional.py
+  manifold_vae/vae/histograms.py
   manifold_vae/vae/network.py
   manifold_vae/vae/objective.py
   manifold_vae/vae/recipes.py
+  manifold_vae/vae/refining.py
+  manifold_vae/vae/starting_point.py
   manifold_vae/vae/training.py
   )
 
@@ -71,6 +124,8 @@ set(MODULE_PYTHON_RESOURCES
   Resources/UI/ManifoldVAE.ui
   manifold_vae/models/demonstration-120.safetensors
   manifold_vae/models/demonstration-2.safetensors
+  manifold_vae/scans/template/NOTICE.txt
+  manifold_vae/scans/template/template.npz
   )
 
 slicerMacroBuildScriptedModule(

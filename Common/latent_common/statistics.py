@@ -45,11 +45,11 @@ def bootstrap(
     """`statistic(*columns)`, with a percentile interval from resampling whole subjects."""
     arrays = [np.asarray(column) for column in columns]
     subject_of = np.unique(subjects, return_inverse=True)[1]
-    rows_of = [np.flatnonzero(subject_of == index) for index in range(subject_of.max() + 1)]
-    values = []
+    count, random, values = subject_of.max() + 1, np.random.default_rng(0), []
     with np.errstate(invalid="ignore", divide="ignore"):
-        for draw in np.random.default_rng(0).integers(len(rows_of), size=(draws, len(rows_of))):
-            rows = np.concatenate([rows_of[index] for index in draw])
+        for _ in range(draws):
+            times_drawn = np.bincount(random.integers(count, size=count), minlength=count)
+            rows = np.repeat(np.arange(len(subject_of)), times_drawn[subject_of])
             values.append(statistic(*(array[rows] for array in arrays)))
         value = float(statistic(*arrays))
     defined = [draw for draw in values if np.isfinite(draw)]

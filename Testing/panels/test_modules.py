@@ -41,8 +41,10 @@ def example_files(tmp_path, monkeypatch, study, exam):
     """The files that the examples name, in the working folder."""
     monkeypatch.chdir(tmp_path)
     study("dicom-study", ["LCC"])
-    Image.open(exam["LCC"]).reduce(3).save("small.png")
-    rows = [f"small.png,w{woman},{woman % 2},0.3" for woman in range(20)]
+    small = Image.open(exam["LCC"]).reduce(3)
+    for woman in range(20):
+        small.save(f"w{woman}.png")
+    rows = [f"w{woman}.png,w{woman},{woman % 2},0.3" for woman in range(20)]
     Path("cases.csv").write_text("\n".join(["image,subject,case,spacing_mm", *rows]))
 
 

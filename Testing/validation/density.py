@@ -122,14 +122,14 @@ def _set_of(case: Case) -> str:
     return Path(case.source).parent.name
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     everything = [*runs.VARIANTS, runs.U_NET]
     parser.add_argument("--variants", nargs="+", choices=everything, default=everything)
     parser.add_argument("--jobs", type=int, default=1, help="models trained at once")
     parser.add_argument("--bundle", action="store_true", help="replace the bundled model")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     runs.train_variants(options.data, WORK, options.variants, options.jobs)
 
     cases, fold_of, columns = runs.all_cases(options.data), fold_of_subject(), {}

@@ -34,9 +34,10 @@ def make_exam() -> None:
 
 def make_icons() -> None:
     mammogram = read_mammogram(_EXAM["LMLO"])
-    breast = overlay_picture(mammogram.pixels, analyze(mammogram).labels, 256).crop(
-        (0, 0, 130, 230)
-    )
+    labels = analyze(mammogram).labels
+    # The film's lettering lies outside the body.
+    picture = overlay_picture(mammogram.pixels * (labels > 0), labels, 256)
+    breast = picture.crop((0, 0, 130, 230))
     generated = load_model(DEMONSTRATION_MODELS[2]).generate(np.zeros((1, 2)))[0]
     brain = Image.fromarray((255 * generated).astype(np.uint8)).convert("RGB")
     both = Image.new("RGB", (128, 128))

@@ -4,6 +4,7 @@ python -m validation.texture DATA [--variants default] [--bundle]
 """
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -99,12 +100,12 @@ def bundle(study: Study, held_out: np.ndarray) -> None:
     replace(model, card=card).save(TEXTURE_MODEL)
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--variants", nargs="+", choices=list(VARIANTS), default=list(VARIANTS))
     parser.add_argument("--bundle", action="store_true", help="replace the bundled model")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     cases = read_cases([options.data / "mini-mias" / "cases.csv"])
     study = load_study(cases, load_density_model(DENSITY_MODEL).network)
     columns = {}

@@ -81,7 +81,8 @@ def fit_to_masks(
             logits = network(inputs)
         return segmentation_loss(logits.float(), wanted, recipe.region_weight)
 
-    resumption_of = saved and functools.partial(saved.of_loop, network, recipe, [images, targets])
+    data = [images, targets]
+    resumption_of = functools.partial(saved.of_loop, network, recipe, data) if saved else None
     stage = "Self-training" if model_labelled else "Training"
     fit(network, batch_loss, schedule, recipe.learning_rate, monitor, stage, resumption_of)
 

@@ -31,7 +31,8 @@ def _dip(pixels: np.ndarray) -> float:
     directions = np.array([-np.cos(_RAYS), np.sin(_RAYS)])[..., None]
     radii = np.linspace(0, max(pixels.shape) * 0.7, 200)
     outwards = ndimage.map_coordinates(pixels, centre + directions * radii, order=1)
-    edges = np.where(outwards > 0.12, radii, 0).max(axis=1, keepdims=True)
+    # A faint halo around the head is not its edge.
+    edges = np.where(outwards > 0.35, radii, 0).max(axis=1, keepdims=True)
     inwards = ndimage.map_coordinates(pixels, centre + directions * edges * (1 - _DEPTHS), order=1)
     profile = np.median(inwards, axis=0)
     outer, inner = np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1]

@@ -102,8 +102,13 @@ class Correction(nn.Module):
         with mixed_precision(images.device, self.training):
             maps = self.patches(4 * images - 2)
             maps = F.leaky_relu(maps + self.position.movedim(-1, 0).to(maps.dtype), 0.2)
-            maps = self.last(F.leaky_relu(self.middle(maps), 0.2))
+            maps = self.last(F.leaky_relu(self._through_middle(maps), 0.2))
         return 0.3 * _channels_to_space(maps.float(), self.enlargement)
+
+    def _through_middle(self, maps: Tensor) -> Tensor:
+        # For a lone volume torch picks a kernel that takes four times as long as two volumes do.
+        is_lone = maps.ndim == 5 and len(maps) == 1
+        return self.middle(torch.cat([maps, maps]))[:1] if is_lone else self.middle(maps)
 
 
 def enlarged(maps: Tensor, shape: tuple[int, ...]) -> Tensor:
