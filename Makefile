@@ -20,7 +20,7 @@ demo: .venv/.installed
 
 test: .venv/.extra-test
 	@sh Testing/system-libraries.sh
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.extra-test
 	$(BIN)/ruff check .

@@ -14,7 +14,7 @@ from slicer_host import HostError, problems
 
 RECORDING = pathlib.Path(__file__).resolve().parents[3] / "shared" / "pythonqt-behaviour.tsv"
 # Subclasses, and classes that the modules do not use.
-LEFT_OUT = re.compile(r"type\('W'|qt\.(QTableWidget|QDialog|QImage|QSettings)")
+LEFT_OUT = re.compile(r"type\('W'|qt\.(QDialog|QImage|QSettings)")
 # PythonQt prints an error for these and carries on.
 ONLY_LOGGED = re.compile(r"1/0|clikced|functools\.partial|super\(W")
 

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from PIL import Image
 
@@ -20,7 +22,9 @@ def ui(host, mammo):
 def test_a_new_density_model_from_a_case_list(host, ui, click, exam, tmp_path):
     Image.open(exam["LMLO"]).reduce(3).save(tmp_path / "a.png")
     Image.fromarray(analyze(read_mammogram(tmp_path / "a.png")).labels).save(tmp_path / "m.png")
-    rows = [f"a.png,m.png,w{woman}" for woman in range(6)]
+    for woman in range(6):
+        shutil.copy(tmp_path / "a.png", tmp_path / f"{woman}.png")
+    rows = [f"{woman}.png,m.png,w{woman}" for woman in range(6)]
     (tmp_path / "cases.csv").write_text("\n".join(["image,mask,subject", *rows]))
     ui.taskComboBox.currentIndex = 1
     click("train")

@@ -142,7 +142,7 @@ expose(
 )
 expose(
     W.QTableWidget,
-    new=_PARENT,
+    new=f"{_PARENT} (int,int)",
     properties="rowCount columnCount",
     methods="""setHorizontalHeaderLabels(QStringList) setItem(int,int,QTableWidgetItem*)
         item(int,int) currentRow()""",
