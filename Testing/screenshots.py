@@ -10,7 +10,7 @@ ROOT = Path(__file__).parent.parent
 EXAM = ("RCC", "LCC", "RMLO", "LMLO")
 MODULES = {
     "MammoRisk": ("MammoRiskExam", "analyzeButton", {f"Mammo{view}": 280 for view in EXAM}),
-    "ManifoldVAE": ("GeneratedBrains", "showButton", {"LatentGrid": 700, "LatentMap": 700}),
+    "ManifoldVAE": ("GeneratedBrains", "showButton", {"LatentGrid": 800, "LatentMap": 800}),
 }
 HEIGHT = 960
 

@@ -28,7 +28,7 @@ def estimate_text(exam: Exam) -> str:
     if exam.dense_estimate is None:
         return "Not available"
     basis = "the denser breast" if len(exam.breasts) > 1 else "one breast"
-    return f"{_ESTIMATES[exam.dense_estimate]}, going by {basis}"
+    return f"{_ESTIMATES[exam.dense_estimate]}, estimated from {basis}"
 
 
 def breasts_text(exam: Exam) -> str:

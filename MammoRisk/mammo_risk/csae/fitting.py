@@ -43,6 +43,9 @@ def fit(
         optimiser.step()
 
     network.train()
+    for module in network.modules():
+        if isinstance(module, nn.BatchNorm2d) and not module.weight.requires_grad:
+            module.eval()
     resumption = resumption_of(optimiser) if resumption_of else None
     taken = resumption.restore().get("taken", 0) if resumption else 0
     take_step = as_cuda_graph(step) if on_cuda else step

@@ -4,6 +4,8 @@ import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
+from torch import nn
+
 from latent_common.device import seeded
 from latent_common.model_card import ModelCard
 from latent_common.progress import SILENT, Monitor
@@ -32,6 +34,10 @@ def fine_tune(
     """
     masked = [example for example in examples if example.target is not None]
     network = copy.deepcopy(start.network)
+    # A site's few images would give the normalisation worse statistics than it has.
+    for module in network.modules():
+        if isinstance(module, nn.BatchNorm2d):
+            module.requires_grad_(False)
     recipe = replace(
         RECIPES["default"], learning_rate=_LEARNING_RATE, batch_size=_BATCH_SIZE, steps=steps
     )
