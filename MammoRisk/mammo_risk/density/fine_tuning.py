@@ -17,7 +17,7 @@ from mammo_risk.density.recipes import RECIPES
 from mammo_risk.density.training import fit_to_masks
 
 STEPS = 120
-_LEARNING_RATE = 5e-4
+_LEARNING_RATE = 1e-4
 _BATCH_SIZE = 8
 
 

@@ -35,7 +35,7 @@ def find_scans(inputs: Iterable[str | Path]) -> list[tuple[str, list[Path]]]:
             for uid in sitk.ImageSeriesReader.GetGDCMSeriesIDs(str(folder))
         ]
         series += [[path] for path in sorted(wanted.difference(*series))]
-        series = [paths for paths in series if paths]
+        series = sorted(paths for paths in series if paths)
         scans += [(str(folder if len(series) == 1 < len(p) else p[0]), p) for p in series]
     return scans
 
