@@ -74,23 +74,8 @@ class Worker:
         if self._process is None:
             Dependencies.ensureInstalled()
 
-    def run(
-        self,
-        task: str,
-        arguments: dict[str, Any],
-        intoScene: Callable[[Any], Any],
-        onFinished: OnFinished,
-        onProgress: OnProgress,
-    ) -> Any:
-        """Run a task and pass its reply through `intoScene`. With `onFinished`, return the Job."""
-
-        def steps() -> Steps:
-            return intoScene((yield Call(task, arguments)))
-
-        return self.runSteps(steps(), onFinished, onProgress)
-
     def runSteps(self, steps: Steps, onFinished: OnFinished, onProgress: OnProgress) -> Any:
-        """As `run`, for work that would hold Slicer up. An error in the first step is raised."""
+        """The steps' result, or with `onFinished` their Job. An error in the first is raised."""
 
         def whileRunning(action: Callable[[], None]) -> Callable[[], None]:
             return lambda: None if job.finished else action()

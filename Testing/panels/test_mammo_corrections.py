@@ -21,7 +21,7 @@ def red_pixels(host):
 
 
 def test_the_slider_moves_overlay_and_pmd_without_the_worker(host, mammo, analyzed, monkeypatch):
-    monkeypatch.delattr(type(mammo.logic.worker()), "run")
+    monkeypatch.delattr(type(mammo.logic.worker()), "runSteps")
     automatic, labels, slider = analyzed.scores, analyzed.labels(), mammo.ui.thresholdSlider
     assert slider.value == 0.5
     densities, reds = [], []

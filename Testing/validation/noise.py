@@ -3,7 +3,8 @@
 python -m validation.noise DATA
 
 No set has a woman imaged twice in one view. Her CC and her MLO view are two compressions of one
-breast, and differ by the projection too, so the figure errs on the large side.
+breast, and differ by the projection too, so the figure errs on the large side. It needs the
+fold models that `validation.density` leaves in build/density.
 """
 
 import sys
@@ -13,20 +14,20 @@ from pathlib import Path
 import numpy as np
 
 from latent_common.statistics import bootstrap
-from mammo_risk.analysis import analyze
 from mammo_risk.cases import read_cases
-from mammo_risk.images.reading import read_mammogram
+from validation.density import held_out_readings
 
 
 def main(data: Path) -> None:
-    for folder, name in (("cdd-cesm", "CC against MLO"), ("mini-mias", "Left against right")):
-        groups = defaultdict(list)
-        for case in read_cases([data / folder / "cases.csv"]):
-            pmd = analyze(read_mammogram(case.image)).scores.pmd_percent
-            groups[case.subject, case.side].append(pmd)
-        pairs = {key: pair for key, pair in groups.items() if len(pair) == 2}
-        subjects, differences = [key[0] for key in pairs], [a - b for a, b in pairs.values()]
-        print(f"{name}, {len(pairs)} pairs: SD {bootstrap(np.std, subjects, differences):.1f}")
+    views = defaultdict(list)
+    for reading in held_out_readings(read_cases([data / "cdd-cesm" / "cases.csv"]), "default"):
+        views[reading.case.subject, reading.case.side].append(
+            (reading.case.view, reading.pmd_percent)
+        )
+    pairs = {key: dict(pair) for key, pair in views.items() if len(dict(pair)) == 2}
+    differences = [pair["CC"] - pair["MLO"] for pair in pairs.values()]
+    spread = bootstrap(np.std, [subject for subject, _ in pairs], differences)
+    print(f"CC against MLO, {len(pairs)} breasts: SD {spread:.2f}")
 
 
 if __name__ == "__main__":
