@@ -3,25 +3,31 @@
 import csv
 import io
 import itertools
+import logging
 import math
 import re
 import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from latent_common.errors import InputError
 from latent_common.files import writing
 from latent_common.limits import MOST_TABLE_BYTES, MOST_TABLE_CELLS, TooLarge, refuse_above
 
-_MISSING = {"", "n/a", "na", "nan", "null", "-", ".", "?"}
+_MISSING = {"", "n/a", "n.a.", "na", "nan", "null", "missing", "unknown", "-", "--", ".", "?"}
+_MISSING |= {"\N{EN DASH}", "\N{EM DASH}"}
 _MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!"}
-_MOST_CODES = 8
 _SAMPLE_ROWS = 1000
-# Among all encodings, a few accents are as likely to be taken for Baltic or Icelandic.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp1253", "cp932", "gbk"]
+# Offered cp1250 or cp1257 as well, the library takes half of all Western tables for those.
+_ENCODINGS = [
+    "utf_8",
+    "utf_16",
+    "gbk",
+    *(f"cp{n}" for n in (932, 949, 950, 1251, 1252, 1253, 1254)),
+]
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 # Grouping that cannot be a decimal mark: a space, or a mark that another mark follows.
 _GROUPING = re.compile(r"(?<=\d)([ ']|[.,](?=\d{3}[.,]))(?=\d{3}(?!\d))")
@@ -34,6 +40,8 @@ class Table:
 
     name: str
     columns: dict[str, list[str]]
+    doubt: str = ""
+    """What the user should know of how the file was read."""
 
     @classmethod
     def from_rows(cls, name: str, rows: Iterable[Sequence[object]]) -> "Table":
@@ -88,8 +96,10 @@ class Table:
         """The column as numbers, NaN where missing; None if it holds anything else."""
         cells = [_ungrouped(cell) for cell in self.optional_text(column)]
         if words := [cell for cell in cells if cell and not _NUMBER.fullmatch(cell)]:
-            # A few codes may mix with words, but a measurement with a stray word is a mistake.
-            if len(set(cells) - set(words)) > max(_MOST_CODES, 2 * len(words)):
+            numbers = list(filter(_NUMBER.fullmatch, cells))
+            # Stages 1, 2, 3a and 3b are classes. A lone word, or one among measurements, is a slip.
+            are_classes = len(words) > 1 and all(len(number) == 1 for number in numbers)
+            if len(numbers) > len(words) and not are_classes:
                 raise InputError(
                     f"Column '{column}' of {self.name} holds '{words[0]}' among numbers."
                 )
@@ -126,8 +136,9 @@ def read_table(path: str | Path) -> Table:
     path = Path(path)
     try:
         refuse_above(MOST_TABLE_BYTES, path.stat().st_size, path.name, "bytes")
-        rows = _workbook_rows(path) if path.suffix.lower() == ".xlsx" else _text_rows(path)
-        return Table.from_rows(path.name, rows)
+        if path.suffix.lower() == ".xlsx":
+            return Table.from_rows(path.name, _workbook_rows(path))
+        return _text_table(path)
     except OSError as error:
         raise InputError(f"Cannot open the table {path.name}: {error.strerror}.") from error
     except (InputError, MemoryError, ImportError):
@@ -150,19 +161,28 @@ def _workbook_rows(path: Path) -> Iterable[Sequence[object]]:
     return sheet.values
 
 
-def _text_rows(path: Path) -> Iterable[Sequence[object]]:
+def _text_table(path: Path) -> Table:
     import charset_normalizer
 
-    readings = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1
-    )
+    readings = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1)
     # The best comes first, but text is never valid UTF-8 by chance.
-    text = str(max(readings, key=lambda reading: reading.encoding == "utf_8"))
+    reading = max(readings, key=lambda reading: reading.encoding == "utf_8")
+    text = str(reading)
 
     def split(mark: str) -> Iterator[list[str]]:
         return csv.reader(io.StringIO(text, newline=""), delimiter=mark)
 
-    return split(max("\t;,", key=lambda mark: _regularity(split(mark))))
+    mark = max("\t;,", key=lambda mark: _regularity(split(mark)))
+    table = Table.from_rows(path.name, split(mark))
+    if reading.encoding.startswith("utf"):
+        return table
+    example = next((word for word in re.split(f'[{mark}"\\s]', text) if not word.isascii()), "")
+    doubt = (
+        f"{path.name} does not state its encoding, so its letters are guessed, as in '{example}'. "
+        "If they are wrong, save it as xlsx, or as CSV in UTF-8."
+    )
+    logging.getLogger(__name__).warning(doubt)
+    return replace(table, doubt=doubt)
 
 
 def _regularity(rows: Iterator[list[str]]) -> int:

@@ -29,6 +29,8 @@ class Case:
     density: str = ""
     finding: str = ""
     is_case: bool | None = None
+    spelling: str = ""
+    """The subject as the list writes it: `subject` is in one letter case."""
 
     @property
     def density_rank(self) -> int | None:
@@ -114,6 +116,7 @@ def _read_list(path: Path) -> list[Case]:
                 density=densities[row],
                 finding=findings[row].casefold(),
                 is_case=_STATUS.get(statuses[row]),
+                spelling=subject,
             )
         )
     return cases

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from latent_common.errors import InputError
-from latent_common.tables import read_table
 from mammo_risk.cases import Case, read_cases
 from mammo_risk.images.origin import LEFT, RIGHT
 from mammo_risk.scores import Scores
@@ -15,9 +14,7 @@ class Roster:
         self._folder_per_woman = folder_per_woman
         cases = read_cases([case_list] if case_list else [])
         self._cases = {case.image.resolve(): case for case in cases}
-        # Cases hold their subjects in one letter case, and users look for their own spelling.
-        subjects = read_table(case_list).text("subject") if case_list else []
-        self._spelling = {subject.casefold(): subject for subject in subjects}
+        self._spelling = {case.subject: case.spelling for case in cases}
 
     def check_matches(self, files: list[Path]) -> None:
         if self._cases and not any(file.resolve() in self._cases for file in files):

@@ -14,6 +14,8 @@ _ID_HEADING = re.compile(r"(?<![a-z])id(?![a-z])|subj|particip|patient", re.IGNO
 _NUMBERED = re.compile(r"(?!t[12]w?$).*\d.*")  # A word with a digit, other than a contrast.
 _CONTRAST = re.compile(r"t[12]w?|flair|mprage")
 _TITLE = re.compile(r"^sub(ject)?(?![a-z])")
+# Read in the wrong encoding, the id `Ł01` is `£01`, which must not pass for `01`.
+_WORD = re.compile(r"(?:[^\W_]|[\xa1-\xff])+")
 _RIVAL_SHARE = 0.8
 _Found = list[list[int]]  # For each image, the rows that hold its id.
 
@@ -30,7 +32,8 @@ class Match:
         return sum(row is not None for row in self.rows)
 
     def __str__(self) -> str:
-        return f"{self.matched} of {len(self.rows)} images matched a row by '{self.id_column}'."
+        count = f"{self.matched} of {len(self.rows)} images matched a row by '{self.id_column}'."
+        return f"{count} {self.table.doubt}".strip()
 
     def values(self, column: str) -> list[str] | list[float]:
         """For each image, the column's number (NaN if missing) or text (empty if missing)."""
@@ -120,7 +123,7 @@ def _refuse_shared_numbers(
 
 def _words(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text)  # macOS keeps accents apart from their letters.
-    return re.findall(r"[^\W_]+", _TITLE.sub("", text.casefold().removesuffix(".0")))
+    return _WORD.findall(_TITLE.sub("", text.casefold().removesuffix(".0")))
 
 
 def _first_numbered(words: Sequence[str]) -> int:
