@@ -16,6 +16,7 @@ set(MODULE_PYTHON_SCRIPTS
   LatentImagingLib/__init__.py
   latent_common/__init__.py
   latent_common/command_line.py
+  latent_common/deflated.py
   latent_common/device.py
   latent_common/errors.py
   latent_common/figures.py

@@ -46,6 +46,15 @@ def _compress_with_itk(path, dataset):
     dataset.save_as(path, enforce_file_format=True)
 
 
+def with_frame(path, frame, syntax, **tags):
+    """Put pixels that another encoder compressed into a written file."""
+    dataset = pydicom.dcmread(path)
+    dataset.update({"PixelData": pydicom.encaps.encapsulate([frame]), **tags})
+    dataset["PixelData"].VR, dataset.file_meta.TransferSyntaxUID = "OB", syntax
+    dataset.save_as(path)
+    return path
+
+
 def program(name):
     return shutil.which(name) or pytest.skip(f"{name} is missing: run Testing/system-libraries.sh")
 

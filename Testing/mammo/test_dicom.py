@@ -1,13 +1,17 @@
 """One real breast, written in the ways that clinics send it."""
 
+import io
+from pathlib import Path
+
 import numpy as np
 import pydicom
 import pytest
 import SimpleITK as sitk
+from PIL import Image
 from pydicom import encaps, uid
 from scipy import ndimage
 
-from dicom_files import coded_view, item, write_dicom
+from dicom_files import coded_view, item, with_frame, write_dicom
 from latent_common.errors import InputError
 from mammo_risk.analysis import analyze
 from mammo_risk.density.agreement import dice
@@ -84,6 +88,45 @@ def test_each_lossless_codec_gives_the_same_pixels(write, check, pixels, syntax)
 
 def test_12_bit_jpeg(write, check):
     check(write(syntax=uid.JPEGExtended12Bit))
+
+
+@pytest.mark.parametrize("syntax", [uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K])
+@pytest.mark.parametrize("lowest", [0, -2048])
+def test_high_throughput_jpeg_2000(write, syntax, lowest):
+    """The file holds the unsigned ramp, compressed losslessly by OpenJPH's ojph_compress."""
+    ramp = np.add.outer(np.arange(256) * 12, np.arange(64) * 16) + lowest
+    frame = bytearray(Path(__file__).with_name("ramp.j2c").read_bytes())
+    if lowest:
+        frame[42] |= 0x80  # Signed, the same coefficients are not shifted up by half the range.
+    assert np.array_equal(read_mammogram(with_frame(write(ramp), frame, syntax)).pixels, ramp)
+    with pytest.raises(InputError, match=r"High-Throughput.*cannot be decoded"):
+        read_mammogram(with_frame(write(ramp), frame[:400], syntax))
+
+
+def test_8_bit_jpeg_of_grey_saved_as_colour(write, pixels):
+    colour, frame = np.dstack([pixels] * 3).astype(np.uint8), io.BytesIO()
+    Image.fromarray(colour).save(frame, "JPEG", quality=100, subsampling="4:2:2")
+    path, tags = write(colour, 8, "RGB"), {"PhotometricInterpretation": "YBR_FULL_422"}
+    with_frame(path, frame.getvalue(), uid.JPEGBaseline8Bit, **tags)
+    assert np.abs(read_mammogram(path).pixels - pixels).max() <= 2
+
+
+def test_a_palette_of_greys_is_applied(write, check, pixels):
+    dataset = pydicom.dcmread(path := write(255 - pixels, 8, "PALETTE COLOR"))
+    greys = (np.arange(256)[::-1] * 257).astype("<u2").tobytes()
+    for colour in ("Red", "Green", "Blue"):
+        dataset.add_new(f"{colour}PaletteColorLookupTableDescriptor", "US", [256, 0, 16])
+        dataset.add_new(f"{colour}PaletteColorLookupTableData", "OW", greys)
+    dataset.save_as(path)
+    check(path, points=0.05)
+
+
+@pytest.mark.filterwarnings("ignore:The pixel data is")
+def test_bytes_after_the_image_are_no_second_frame(write, pixels):
+    dataset = pydicom.dcmread(path := write(pixels))
+    dataset.PixelData += bytes(len(dataset.PixelData))
+    dataset.save_as(path)
+    assert np.array_equal(read_mammogram(path).pixels, pixels)
 
 
 def test_rle_of_8_bits_and_of_grey_saved_as_colour(write, pixels):

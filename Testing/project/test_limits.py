@@ -12,6 +12,7 @@ import numpy as np
 import openpyxl
 import pytest
 from PIL import Image
+from pydicom import filereader, uid
 
 from dicom_files import write_dicom
 from latent_common import limits
@@ -28,8 +29,10 @@ from mammo_risk.images.labels import read_labels
 from mammo_risk.images.reading import read_mammogram as mammogram
 from mammo_risk.texture.model import load_texture_model as texture
 from manifold_vae.model import load_model as brain
-from manifold_vae.scans.volume_files import read_volume as volume
+from manifold_vae.scans.finding import find_scans
+from manifold_vae.scans.volume_files import read_volume
 
+volume = lambda path: read_volume(*find_scans([path])[0][1])
 mask = lambda path: read_labels(path, (300, 300))
 room = psutil.Process().memory_info().vms + 150_000_000
 resource.setrlimit(resource.RLIMIT_AS, (room, room))
@@ -58,6 +61,20 @@ def nrrd(*sizes):
     return f"NRRD0004\ntype: float\nendian: little\nencoding: raw\n{fields}\n\n".encode()
 
 
+def write_deflated(path, side):
+    """A gigabyte of pixels in a megabyte, under tags that may or may not own up to it."""
+    syntax = uid.DeflatedExplicitVRLittleEndian
+    write_dicom(path, np.ones((4, 4)), syntax=syntax, Rows=side, Columns=side)
+    start = 144 + filereader.read_file_meta_info(path).FileMetaInformationGroupLength
+    meta, packed = path.read_bytes()[:start], path.read_bytes()[start:]
+    tags = zlib.decompress(packed, -15)[:-36] + struct.pack("<I", 2**30)
+    packer = zlib.compressobj(wbits=-15)
+    head, zeros = (
+        packer.compress(part) + packer.flush(zlib.Z_FULL_FLUSH) for part in (tags, bytes(2**20))
+    )
+    path.write_bytes(meta + head + zeros * 2**10 + packer.flush())
+
+
 def write_images(folder):
     contents = {
         "mammogram-over.png": png(13_300),
@@ -71,6 +88,10 @@ def write_images(folder):
     for name, content in contents.items():
         (folder / name).write_bytes(content)
     write_dicom(folder / "mammogram-.dcm", np.ones((4, 4)), Rows=60_000, Columns=60_000)
+    write_dicom(folder / "volume-.dcm", np.ones((4, 4)), Rows=60_000, Columns=60_000)
+    for reader in ("mammogram", "volume"):
+        write_deflated(folder / f"{reader}-deflated.dcm", 23_200)
+        write_deflated(folder / f"{reader}-understated.dcm", 1000)
 
 
 def write_tables(folder):

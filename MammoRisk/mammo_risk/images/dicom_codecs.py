@@ -13,7 +13,7 @@ from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 from pydicom.encaps import encapsulate
-from pydicom.pixels import get_decoder, pixel_array
+from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 from pydicom.pixels.decoders.base import DecodeRunner
 
 from latent_common.errors import InputError
@@ -32,10 +32,13 @@ _END_OF_IMAGE = b"\xff\xd9"
 
 
 def stored_values(tags: Dataset) -> np.ndarray:
-    """The pixels as stored: not rescaled, and not inverted."""
+    """The pixels as stored, or the palette's colours: not rescaled, and not inverted."""
     syntax = tags.file_meta.TransferSyntaxUID
     try:
-        return pixel_array(tags, decoding_plugin=_PLUGIN if syntax in _OURS else "")
+        plugin = _PLUGIN if syntax in _OURS else ""
+        stored = pixel_array(tags, decoding_plugin=plugin, allow_excess_frames=False)
+        is_indexed = tags.PhotometricInterpretation == "PALETTE COLOR"
+        return apply_color_lut(stored, tags) if is_indexed else stored
     except NotImplementedError as error:
         raise InputError(
             f"The pixels are in {syntax.name}, which is not supported. Export them uncompressed."

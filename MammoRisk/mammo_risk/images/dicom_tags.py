@@ -10,7 +10,9 @@ import pydicom
 from pydicom import Dataset, uid
 from pydicom.errors import BytesLengthException
 
+from latent_common.deflated import refuse_huge_deflated
 from latent_common.errors import InputError
+from latent_common.limits import MOST_PIXELS
 
 _SYNTAX_OF_ENCODING = {
     (True, True): uid.ImplicitVRLittleEndian,
@@ -23,6 +25,7 @@ _SYNTAX_OF_ENCODING = {
 def opening_dicom(path: Path) -> Iterator[Dataset]:
     """Yield the tags. pydicom parses each when first used, and fails in many ways if damaged."""
     try:
+        refuse_huge_deflated(path, MOST_PIXELS)
         # Old archives send files without the preamble and the file meta information.
         tags = pydicom.dcmread(path, defer_size="100 KB", force=True)
         if not tags.file_meta.get("TransferSyntaxUID"):

@@ -11,6 +11,7 @@ import numpy as np
 import pydicom
 from pydicom.errors import InvalidDicomError
 
+from latent_common.deflated import refuse_huge_deflated
 from latent_common.errors import InputError
 from latent_common.files import is_dicom
 from latent_common.itk_files import index_to_lps, read_geometry, read_image, voxels
@@ -18,6 +19,7 @@ from latent_common.limits import MOST_VOXELS, refuse_above
 from latent_common.pictures import as_grey
 from manifold_vae.scans.volume import Volume
 
+_DAMAGED = "The file cannot be read as an image: it may be damaged."
 _MGH_HEADER = struct.Struct(">7ih15f194x")
 _MGH_TYPES = {0: "u1", 1: ">i4", 3: ">f4", 4: ">i2", 10: ">u2"}
 
@@ -26,6 +28,8 @@ def read_volume(*files: Path) -> Volume:
     """As Slicer would load it, so an Analyze image still needs `right_way_round`."""
     if files[0].suffix.lower() in (".mgz", ".mgh"):
         return _read_mgh(files[0])
+    if is_dicom(files[0]):
+        _refuse_huge_deflated(files)
     if geometry := read_geometry(files[0]):
         _refuse_huge([*geometry[1], len(files)])
     image = read_image(*files)
@@ -47,6 +51,16 @@ def _refuse_huge(size: Sequence[int]) -> None:
     refuse_above(MOST_VOXELS, math.prod(size), "The volume", "voxels")
 
 
+def _refuse_huge_deflated(files: Sequence[Path]) -> None:
+    try:
+        for file in files:
+            refuse_huge_deflated(file, MOST_VOXELS // len(files))
+    except InputError:
+        raise
+    except Exception as error:  # A damaged header fails in many ways.
+        raise InputError(_DAMAGED) from error
+
+
 def _read_mgh(path: Path) -> Volume:
     """FreeSurfer's format, which SimpleITK lacks."""
     try:
@@ -64,7 +78,7 @@ def _read_mgh(path: Path) -> Volume:
     except InputError:
         raise
     except (OSError, EOFError, ValueError, KeyError, struct.error, zlib.error) as error:
-        raise InputError("The file cannot be read as an image: it may be damaged.") from error
+        raise InputError(_DAMAGED) from error
     spacing, *axes, centre = np.reshape(numbers, (5, 3))
     to_ras = np.eye(4)
     to_ras[:3, :3] = np.transpose(axes) * spacing
