@@ -30,7 +30,8 @@ class Resumption:
 
     path: Path
     network: nn.Module
-    optimiser: torch.optim.Optimizer
+    moments: dict[Tensor, Any]
+    """The optimiser's state."""
     _saved_at: float = field(default_factory=time.monotonic)
 
     def restore(self) -> dict[str, Any]:
@@ -45,7 +46,7 @@ class Resumption:
             for name, value in _part(saved, f"optimiser{index}").items():
                 # Fused optimisers need their moments laid out in memory as the weights are.
                 like = weights if value.ndim else weights.new_zeros(())
-                self.optimiser.state[weights][name] = torch.empty_like(like).copy_(value)
+                self.moments[weights][name] = torch.empty_like(like).copy_(value)
         torch.set_rng_state(saved["random"])
         return notes
 
@@ -56,7 +57,7 @@ class Resumption:
             return
         state = {f"weights/{name}": value for name, value in self.network.state_dict().items()}
         for index, weights in enumerate(self.network.parameters()):
-            moments = self.optimiser.state.get(weights, {})
+            moments = self.moments.get(weights, {})
             state |= {f"optimiser{index}/{name}": value for name, value in moments.items()}
         state = {name: value.cpu().contiguous() for name, value in state.items()}
         state["random"] = torch.get_rng_state()
@@ -79,14 +80,18 @@ class Resumptions:
         network: nn.Module,
         settings: object,
         data: Iterable[Tensor],
-        optimiser: torch.optim.Optimizer,
+        optimiser: torch.optim.Optimizer | None,
     ) -> Resumption:
         """Named after all that decides the loop's course, so that no other training takes it."""
         digest = hashlib.sha256(repr(settings).encode())
         for tensor in (*network.state_dict().values(), torch.get_rng_state(), *data):
             digest.update(tensor.cpu().flatten().numpy().data)
         self.paths.append(unfinished_folder() / f"{digest.hexdigest()[:32]}.safetensors")
-        return Resumption(self.paths[-1], network, optimiser)
+        return Resumption(self.paths[-1], network, optimiser.state if optimiser else {})
+
+    def of_folds(self, settings: object, data: Iterable[Tensor]) -> Resumption:
+        """For many short trainings, of which only the results are kept, as notes."""
+        return self.of_loop(nn.Module(), settings, data, None)
 
 
 @contextlib.contextmanager

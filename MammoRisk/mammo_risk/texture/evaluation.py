@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from latent_common.errors import InputError, naming
 from latent_common.progress import SILENT, Monitor
+from latent_common.resuming import Resumption
 from latent_common.statistics import Estimate, auc, bootstrap, pearson, subject_folds
 from mammo_risk.cases import Case
 from mammo_risk.csae.network import MultiscaleCSAE
@@ -80,15 +81,19 @@ class CrossValidation:
         self._splits = list(study.splits(recipe.repeats))
         self._cells: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}
 
-    def scores(self, is_case: np.ndarray) -> np.ndarray:
+    def scores(self, is_case: np.ndarray, resumption: Resumption | None = None) -> np.ndarray:
         """Each breast's held-out score, averaged over the repeats, when trained on these labels."""
-        total = np.zeros(len(is_case))
-        for index, held_out in self._monitor.each("Evaluating", list(enumerate(self._splits))):
-            total[held_out] += self._fold_scores(index, held_out, is_case)
+        notes = resumption.restore() if resumption else {}
+        total, count = np.array(notes.get("total", np.zeros(len(is_case)))), len(self._splits)
+        for index in range(notes.get("done", 0), count):
+            self._monitor.report("Evaluating", index / count)
+            total[self._splits[index]] += self._fold_scores(index, is_case)
+            if resumption:
+                resumption.save(is_last=index + 1 == count, done=index + 1, total=total.tolist())
         return total / self._recipe.repeats
 
-    def _fold_scores(self, index: int, held_out: np.ndarray, is_case: np.ndarray) -> list[float]:
-        views, recipe = self._study.views, self._recipe
+    def _fold_scores(self, index: int, is_case: np.ndarray) -> list[float]:
+        views, recipe, held_out = self._study.views, self._recipe, self._splits[index]
         known, unknown = np.flatnonzero(~held_out), np.flatnonzero(held_out)
         seen = [views[row] for row in known]
         if recipe.steps:

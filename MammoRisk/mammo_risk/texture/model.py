@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from latent_common.device import placed
+from latent_common.device import placed, seeded
 from latent_common.model_card import ModelCard, ModelHeader
 from latent_common.model_file import cached_until_changed, opening_model, save_model, with_weights
 from latent_common.progress import SILENT, Monitor
+from latent_common.resuming import resumable
 from latent_common.statistics import Estimate, auc, bootstrap
 from mammo_risk.bundled import TEXTURE_KIND
 from mammo_risk.csae.network import Architecture, MultiscaleCSAE
@@ -105,8 +106,13 @@ def train_texture_model(
     study: Study, recipe: TextureRecipe, seed: int = 0, monitor: Monitor = SILENT
 ) -> TextureModel:
     """Evaluate by folds, for the card and the percentiles, then train on every breast."""
-    held_out = CrossValidation(study, recipe, seed, monitor).scores(study.is_case)
-    return finish_texture_model(study, recipe, held_out, seed)
+    settings = recipe, study.subjects, study.is_case.tolist()
+    data = (maps for view in study.views for maps in (view.image, view.inside))
+    with seeded(seed), resumable() as saved:
+        validation = CrossValidation(study, recipe, seed, monitor)
+        held_out = validation.scores(study.is_case, saved.of_folds(settings, data))
+        monitor.report("Training", 0)
+        return finish_texture_model(study, recipe, held_out, seed)
 
 
 def finish_texture_model(
