@@ -5,7 +5,7 @@ project(LatentImaging)
 # The three addresses, and scm_url in Resources/LatentImaging.json, await a public home.
 set(EXTENSION_HOMEPAGE "")
 set(EXTENSION_CONTRIBUTORS "LatentImaging contributors")
-set(EXTENSION_DESCRIPTION "Maps how the brains of a cohort vary, and measures breast density and texture in mammograms. The code is under the MIT licence. For research only, as the data behind the mammogram models requires.")
+set(EXTENSION_DESCRIPTION "Maps how the brains of a cohort vary, and measures breast density and texture in mammograms. The code is under the MIT licence, and the bundled mammogram models are for research only, as their training data requires.")
 set(EXTENSION_ICONURL "")
 set(EXTENSION_SCREENSHOTURLS "")
 set(EXTENSION_DEPENDS "PyTorch")
