@@ -56,6 +56,7 @@ class Job:
 
     def finish(self, result: Any = None, error: Exception | None = None) -> None:
         self.finished, self.result, self.error = True, result, error
+        self.cancel = self.stop = lambda: None  # They would reach the next job.
         for loop in self._loops:
             loop.quit()
         if self.onFinished:

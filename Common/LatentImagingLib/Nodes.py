@@ -1,6 +1,7 @@
 """Between MRML nodes and arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from latent_common.tables import Table
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 _OUTPUT = "LatentImaging.Output"
 SOURCE_FILE = "LatentImaging.SourceFile"
+TABLE_DOUBT = "LatentImaging.Doubt"
 DICOM_INSTANCES = "DICOM.instanceUIDs"
 
 
@@ -75,6 +77,17 @@ def setWindow(volume: Any, low: float, high: float) -> None:
     volume.GetDisplayNode().SetWindowLevelMinMax(low, high)
 
 
+def setColors(colorTable: Any, colors: Iterable[Sequence[float]]) -> None:
+    """For the 256 levels of a volume's window."""
+    colorTable.SetHideFromEditors(False)  # Or the Save dialog would leave it out.
+    colorTable.SetTypeToUser()
+    colorTable.SetNumberOfColors(256)
+    colorTable.GetLookupTable().SetTableRange(0, 255)
+    with slicer.util.NodeModify(colorTable):
+        for index, color in enumerate(colors):
+            colorTable.SetColor(index, str(index), *color, 1.0)
+
+
 def dicomDatabase() -> Any:
     """None unless it is open."""
     database = getattr(slicer, "dicomDatabase", None)
@@ -123,6 +136,6 @@ def tableFromNode(tableNode: Any) -> Table:
         [tableNode.GetCellText(row, column) for column in columns]
         for row in range(tableNode.GetNumberOfRows())
     ]
-    return Table.from_rows(
-        tableNode.GetName(), [list(map(tableNode.GetColumnName, columns)), *rows]
-    )
+    names = list(map(tableNode.GetColumnName, columns))
+    table = Table.from_rows(tableNode.GetName(), [names, *rows])
+    return replace(table, doubt=tableNode.GetAttribute(TABLE_DOUBT) or "")

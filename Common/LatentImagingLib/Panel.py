@@ -134,5 +134,7 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):
                 self.addObserver(node, vtk.vtkCommand.ModifiedEvent, self._onParametersModified)
 
     def _onParametersModified(self, caller: Any, event: Any) -> None:
-        if not slicer.mrmlScene.IsBatchProcessing():
+        if self.job:  # Its results change many parameters, and one update will do.
+            self._sceneTimer.start(0)
+        elif not slicer.mrmlScene.IsBatchProcessing():
             self.parameters.show()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import qt
 import slicer
 
 
@@ -24,9 +25,19 @@ def layersOf(viewName: str) -> Any:
     return slicer.mrmlScene.GetSingletonNode(viewName, "vtkMRMLSliceCompositeNode")
 
 
-def setLayout(layout: int) -> None:
-    if layoutManager := slicer.app.layoutManager():
+def setLayout(layout: int, *fitted: str) -> None:
+    """Qt resizes views later, which can crop what they show, so the `fitted` are fitted then."""
+    layoutManager = slicer.app.layoutManager()
+    if layoutManager and layoutManager.layout != layout:
         layoutManager.setLayout(layout)
+        qt.QTimer.singleShot(0, lambda: _fit(fitted))
+
+
+def _fit(viewNames: tuple[str, ...]) -> None:
+    layoutManager = slicer.app.layoutManager()
+    for viewName in viewNames:
+        if widget := layoutManager and layoutManager.sliceWidget(viewName):
+            widget.fitSliceToBackground()
 
 
 def sliceViewItem(name: str, label: str) -> str:

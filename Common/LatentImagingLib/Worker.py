@@ -4,7 +4,7 @@ import contextlib
 import logging
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -76,13 +76,8 @@ class Worker:
 
     def runSteps(self, steps: Steps, onFinished: OnFinished, onProgress: OnProgress) -> Any:
         """The steps' result, or with `onFinished` their Job. An error in the first is raised."""
-
-        def whileRunning(action: Callable[[], None]) -> Callable[[], None]:
-            return lambda: None if job.finished else action()
-
         self.prepare()
-        stop = (self.folder / STOP_FILE).touch
-        job = Job(whileRunning(self.cancel), whileRunning(stop), onFinished, onProgress)
+        job = Job(self.cancel, (self.folder / STOP_FILE).touch, onFinished, onProgress)
         self._job, self._steps = job, steps
         try:
             self._await(job, next(steps))
@@ -127,7 +122,7 @@ class Worker:
             try:
                 step = self._steps.send(reply)
             except StopIteration as end:
-                step = end
+                step = end.with_traceback(None)  # A cycle would keep closed scenes in memory.
             if self._job is job and not isinstance(step, StopIteration):
                 self._await(job, step)
         if self._job is job and isinstance(step, StopIteration):

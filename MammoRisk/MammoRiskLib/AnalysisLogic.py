@@ -67,7 +67,6 @@ class AnalysisLogic(ScriptedLoadableModuleLogic):
                 raise InputError(_("These are several images. Use analyzeExam."))
             reply = yield Call("analyze_image", {"image": Inputs.request(inputs[0]), **settings})
             result = yield from _takeIn(inputs[0], None, reply)
-            yield Finishing()
             self._tidy()
             self.show(result.volume)
             return result
@@ -174,7 +173,8 @@ class AnalysisLogic(ScriptedLoadableModuleLogic):
             raise InputError(text.format(len(inputs)))
         replies = []
         for index, (image, _stack) in enumerate(inputs):
-            yield Progress(_("Analyzing"), index / len(inputs))
+            if index:  # The first image leaves at once, and the panel changes meanwhile.
+                yield Progress(_("Analyzing"), index / len(inputs))
             try:
                 request = Inputs.request(image)
             except InputError as error:
@@ -190,7 +190,8 @@ class AnalysisLogic(ScriptedLoadableModuleLogic):
             except InputError as error:
                 refused.append(str(error))
             _markAsOneExam(results)
-            yield Finishing()
+            if len(inputs) > 1:
+                yield Finishing()
         exams = [exam for exam in self.exams() if set(results) & set(Results.resultsIn(exam))]
         if not exams:
             raise InputError("\n".join(refused) or str(Inputs.gone()))

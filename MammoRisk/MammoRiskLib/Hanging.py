@@ -25,7 +25,7 @@ def isHanging() -> bool:
 
 
 def showAlone(volume: Any) -> None:
-    Views.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpRedSliceView)
+    Views.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpRedSliceView, VIEW)
     Views.showVolume(VIEW, volume)
     layoutManager, voxels = slicer.app.layoutManager(), volume.GetImageData()
     if layoutManager and voxels and voxels.GetDataDimension() == 2:

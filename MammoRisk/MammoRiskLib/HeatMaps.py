@@ -79,9 +79,5 @@ def _heatColors() -> Any:
     for index, color in enumerate(_BLUE_TO_RED):
         ramp.AddRGBPoint(255 * index / (len(_BLUE_TO_RED) - 1), *color)
     colors = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLColorTableNode", _COLORS)
-    colors.SetTypeToUser()
-    colors.SetNumberOfColors(256)
-    colors.GetLookupTable().SetTableRange(0, 255)
-    for index in range(256):
-        colors.SetColor(index, str(index), *ramp.GetColor(index), 1.0)
+    Nodes.setColors(colors, map(ramp.GetColor, range(256)))
     return colors

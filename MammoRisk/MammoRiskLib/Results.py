@@ -7,6 +7,7 @@ from typing import Any
 
 import slicer
 
+from latent_common.tables import inert
 from mammo_risk.corrections import AUTOMATIC_PERCENT, label_counts, packed, posterior_percent
 from mammo_risk.exam import Exam, group_exams
 from mammo_risk.images.origin import position_in
@@ -68,8 +69,12 @@ def columns() -> dict[str, list[str]]:
                 "woman_pmd_percent": exam.woman and exam.woman.pmd_percent,
             }
             rows.append(rounded(row))
-    names = rows[0] if rows else ()
-    return {name: ["" if row[name] is None else str(row[name]) for row in rows] for name in names}
+    return {name: [_cell(row[name]) for row in rows] for name in (rows[0] if rows else ())}
+
+
+def _cell(value: object) -> str:
+    """Slicer saves a table as it stands, in a file that opens in a spreadsheet."""
+    return "" if value is None else str(inert(value))
 
 
 @functools.lru_cache(maxsize=1000)

@@ -6,6 +6,7 @@ import qt
 from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
+from LatentImagingLib import Nodes
 from LatentImagingLib.Panel import Panel
 
 _TABLE, _COLUMN, _MATCH, _IS_COLORED = "ClinicalTable", "ColorColumn", "MatchSummary", "IsColored"
@@ -76,4 +77,5 @@ class ColorSection:
             self._ui.columnComboBox.addItems(columns)
         column = self.column()
         self._ui.columnComboBox.currentIndex = columns.index(column) if column else -1
-        self._ui.matchLabel.text = self._parameters.get(_MATCH, "")
+        doubt = table.GetAttribute(Nodes.TABLE_DOUBT) if table else None  # A match repeats it.
+        self._ui.matchLabel.text = self._parameters.get(_MATCH) or doubt or ""

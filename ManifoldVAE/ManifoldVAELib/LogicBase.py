@@ -63,6 +63,7 @@ class LogicBase(ScriptedLoadableModuleLogic):
             "vtkMRMLTableNode", Nodes.uniqueName(Path(path).stem)
         )
         Nodes.setColumns(node, table.columns)
+        node.SetAttribute(Nodes.TABLE_DOUBT, table.doubt or None)
         return node
 
     def _gather(self, inputs: Any, choice: SliceChoice) -> Steps:

@@ -3,7 +3,6 @@
 import itertools
 from typing import Any
 
-import qt
 import slicer
 
 from LatentImagingLib import Views
@@ -59,16 +58,7 @@ def enter(layout: int) -> None:
     layoutManager = slicer.app.layoutManager()
     if layoutManager and layoutManager.layout != layout:
         registerLayouts()
-        layoutManager.setLayout(layout)
-        # Qt gives the views their new sizes in the event loop, and that can crop what they show.
-        qt.QTimer.singleShot(0, lambda: _fitViews(layout))
-
-
-def _fitViews(layout: int) -> None:
-    layoutManager = slicer.app.layoutManager()
-    for view in itertools.chain(*_ROWS[layout]):
-        if widget := layoutManager and layoutManager.sliceWidget(view):
-            widget.fitSliceToBackground()
+        Views.setLayout(layout, *itertools.chain(*_ROWS[layout]))
 
 
 def isEntered() -> bool:

@@ -98,11 +98,5 @@ class Outputs:
     def _differenceColors(self) -> Any:
         if self.node(_DIFFERENCE_COLORS) is None:
             colors = self.ensure(_DIFFERENCE_COLORS, "vtkMRMLColorTableNode", _("Brain difference"))
-            colors.SetHideFromEditors(False)  # Or the Save dialog would leave it out.
-            colors.SetTypeToUser()
-            colors.SetNumberOfColors(256)
-            colors.GetLookupTable().SetTableRange(0, 255)
-            with slicer.util.NodeModify(colors):
-                for index, color in enumerate(signed_colours(np.linspace(-1, 1, 256))):
-                    colors.SetColor(index, str(index), *color, 1.0)
+            Nodes.setColors(colors, signed_colours(np.linspace(-1, 1, 256)))
         return self.node(_DIFFERENCE_COLORS)

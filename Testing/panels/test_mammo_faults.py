@@ -1,7 +1,6 @@
 """Each fault gives one message, leaves nothing behind, and the next click works."""
 
 import contextlib
-import gc
 import signal
 import subprocess
 import sys
@@ -98,7 +97,6 @@ def test_closing_the_scene_as_results_come_in_frees_them_all(host, slicer, mammo
     slicer.mrmlScene.Clear(0)
     for _turn in range(3):
         host.process_events()
-    gc.collect()
     assert (mammo.job, host.dialogs, results(slicer)) == (None, [], [])
     assert [each.Get() and each.Get().GetName() for each in watched] == [None] * 4
 

@@ -141,3 +141,14 @@ def test_a_loaded_scan_of_another_modality_is_refused_by_its_tags(slicer, mammo,
     volume.SetAttribute("LatentImaging.SourceFile", str(*study("a", ["LCC"], Modality="CT")))
     with pytest.raises(ValueError, match="modality is CT"):
         mammo.logic.analyzeExam(volume)
+
+
+def test_an_image_is_fitted_again_once_the_new_layout_has_sized_its_view(host, slicer, mammo, exam):
+    volume = slicer.util.loadVolume(str(exam["LMLO"]), {"singleFile": True})
+    view = slicer.app.layoutManager().sliceWidget("Red")
+    view.sliceLogic().ResizeSliceNode(200, 800)
+    mammo.logic.show(volume)
+    view.sliceLogic().ResizeSliceNode(250, 200)
+    host.process_events()
+    height = volume.GetImageData().GetDimensions()[1] * volume.GetSpacing()[1]
+    assert view.mrmlSliceNode().GetFieldOfView()[1] == pytest.approx(height, rel=0.02)

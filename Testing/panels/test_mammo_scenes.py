@@ -60,6 +60,27 @@ def test_a_scene_reopens_whole_without_its_files(host, slicer, mammo, click, stu
     )
 
 
+def test_a_scene_saved_as_separate_files_opens_whole(host, slicer, mammo, exam, tmp_path):
+    """The Save dialog writes only the nodes that it lists, and only if they have changed."""
+    analyzed = mammo.logic.analyze(exam["LMLO"])
+    host.process_events()
+    mammo.ui.overlayComboBox.currentIndex = 1
+    for mammo.ui.thresholdSlider.value in (0.3, 0.7):
+        scene = host.save_as_files(tmp_path)
+    scores, labels, picture = analyzed.scores, analyzed.labels(), host.render_slice("Red")
+    slicer.util.loadScene(str(scene), {"clear": True})
+    host.process_events()
+    assert mammo.result.scores == scores
+    assert np.array_equal(mammo.result.labels(), labels)
+    assert np.abs(host.render_slice("Red").astype(int) - picture).mean() < 1
+
+
+def test_a_name_stays_text_in_the_saved_table(slicer, mammo, analyzed, tmp_path):
+    analyzed.volume.SetName("=1+1")
+    assert slicer.util.saveNode(mammo.logic.scoresTable(), str(tmp_path / "scores.tsv"))
+    assert (tmp_path / "scores.tsv").read_text().splitlines()[1].startswith("'=1+1\t")
+
+
 def test_a_scene_of_version_0_1_opens_with_its_edit(host, slicer, mammo, click):
     """It has two analyses of one image. In the later, 2203 of 4578 dense pixels were erased."""
     slicer.util.loadScene(str(Path(__file__).with_name("scenes") / "mammo-risk-0.1.mrb"))

@@ -162,3 +162,15 @@ def test_a_mammogram_stays_out_of_the_brain_figures(host, slicer, panel, finish,
     assert not np.ptp(host.render_slice("LatentGrid"), axis=2).any(), "all is grey"
     assert "Mapped 24 scans" in panel.ui.statusLabel.text
     assert "not look like a head" in panel.ui.statusLabel.text
+
+
+def test_a_guess_at_a_tables_letters_is_shown(host, panel, finish, tmp_path):
+    rows = [f"generated-{index:02};{('Žďár', 'Plzeň')[index % 2]}" for index in range(1, 25)]
+    (tmp_path / "t.csv").write_bytes("\n".join(["id;město", *rows]).encode("cp1250"))
+    doubt = read_table(tmp_path / "t.csv").doubt
+    host.answer_file_dialog(tmp_path / "t.csv")
+    host.click(panel.ui.tableButton)
+    assert panel.ui.matchLabel.text == doubt != ""
+    host.click(panel.ui.showButton)
+    finish(panel)
+    assert doubt in panel.ui.matchLabel.text != doubt

@@ -14,6 +14,7 @@ import numpy as np
 import slicer
 
 from . import dialogs, pip_state, problems
+from .application.save_dialog import save_as_files
 from .application.slice_widget import DEFAULT_SIZE
 from .application.startup import start_application
 from .pythonqt import signals
@@ -114,6 +115,12 @@ class Host:
         self.process_events()
         if not unwrap(widget).grab().save(os.fspath(path)):
             raise OSError(f"Could not write {path}")
+
+    def save_as_files(self, folder: Path) -> Path:
+        """Accept the Save dialog without making a bundle. Returns the scene file."""
+        path = save_as_files(folder)
+        self.process_events()
+        return path
 
     def answer_confirm(self, accept: bool) -> None:
         """Queue the answer to the next question. One with no answer fails the test."""

@@ -47,6 +47,9 @@ class qSlicerCoreIOManager(QtCore.QObject):
             return False
         if file_type == "SceneFile":
             clear = bool(properties.get("clear", False))
+            if path.suffix == ".mrml":
+                slicer.mrmlScene.SetURL(path.as_posix())
+                return bool(slicer.mrmlScene.Connect() if clear else slicer.mrmlScene.Import())
             return bool(slicer.mrmlScene.ReadFromMRB(path.as_posix(), clear, messages))
         name = properties.get("name", path.name.partition(".")[0])
         node = _READERS[file_type](path, name, properties)

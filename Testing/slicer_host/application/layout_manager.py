@@ -73,9 +73,12 @@ class qSlicerLayoutManager(QtCore.QObject):
         self.setLayout(layout)
 
     def setLayout(self, layout: int) -> None:
+        if layout == self.layout:
+            return
         if not self._node.IsLayoutDescription(layout):
             problems.report(f"Layout {layout} has no description")
             layout = self._node.SlicerLayoutConventionalView
+        self._node.RemoveAllMaximizedViewNodes()
         self._node.SetViewArrangement(layout)
 
     def layoutLogic(self) -> Any:

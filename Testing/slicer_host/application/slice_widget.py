@@ -40,11 +40,16 @@ class qMRMLSliceWidget(QtCore.QObject):
         return self._logic.GetSliceCompositeNode()
 
     def fitSliceToBackground(self) -> None:
+        """As an interaction, which linked views follow."""
+        self._logic.StartSliceNodeInteraction(slicer.vtkMRMLSliceNode.ResetFieldOfViewFlag)
         self._logic.FitSliceToBackground()
         self.mrmlSliceNode().UpdateMatrices()
+        self._logic.EndSliceNodeInteraction()
 
     def setSliceOrientation(self, orientation: str) -> None:
+        self._logic.StartSliceNodeInteraction(slicer.vtkMRMLSliceNode.OrientationFlag)
         self.mrmlSliceNode().SetOrientation(orientation)
+        self._logic.EndSliceNodeInteraction()
 
     def release(self) -> None:
         if self._window:
