@@ -49,5 +49,5 @@ def morph_along(
     slope = np.polyfit(numbers[known], mapped.codes[known], 1)[0]
     path = np.linspace(begin, end, FRAMES)
     frames = model.generate(mapped.codes[row] + (path - begin)[:, None] * slope)
-    title = f"{start}, from {column} {begin:.4g} to {end:.4g}"
+    title = f"{start}: {column} from {begin:.4g} to {end:.4g}"
     return Morph(title, column, path.tolist(), frames, notes)
