@@ -1,5 +1,6 @@
 import ast
 import os
+import re
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from cmake_lists import FOLDERS, listed_files
 DESKTOP = {"slicer", "qt", "ctk", "LatentImagingLib", "MammoRiskLib", "ManifoldVAELib"}
 HEAVY = {"torch", "sklearn"}
 BREASTS, BRAINS = {"mammo_risk", "MammoRiskLib"}, {"manifold_vae", "ManifoldVAELib"}
+NETWORK = {"socket", "http", "urllib", "requests"}
 FORBIDDEN = {
     "Common/latent_common": DESKTOP | BREASTS | BRAINS,
     "Common/LatentImagingLib": HEAVY | BREASTS | BRAINS,
@@ -30,7 +32,7 @@ def test_import_rules(root, package):
             elif isinstance(node, ast.ImportFrom):
                 imported.add(node.module.partition(".")[0])
     assert "latent_common" in imported
-    assert not imported & FORBIDDEN[package]
+    assert not imported & (FORBIDDEN[package] | NETWORK)
 
 
 @pytest.mark.parametrize("name", FOLDERS)
@@ -44,11 +46,35 @@ def test_cmake_lists_the_files_on_disk(root, name):
     assert listed_files(root / name) == on_disk - {"CMakeLists.txt"}
 
 
+def run_python(root, code, *arguments):
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(str(root / f) for f in FOLDERS)}
+    return subprocess.run(
+        [sys.executable, "-c", code, *arguments], env=environment, capture_output=True, text=True
+    )
+
+
 @pytest.mark.parametrize("package", ["mammo_risk", "manifold_vae"])
 def test_help_does_not_import_torch(root, package):
     code = f"import sys; sys.modules['torch'] = None; from {package}.cli import main; main(['-h'])"
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(str(root / f) for f in FOLDERS)}
-    done = subprocess.run(
-        [sys.executable, "-c", code], env=environment, capture_output=True, text=True
-    )
+    done = run_python(root, code)
     assert (done.returncode, done.stdout[:6]) == (0, "usage:")
+
+
+AUDITED = """
+import sys
+events = set()
+sys.addaudithook(lambda event, _: events.add(event))
+import mammo_risk.cli, manifold_vae.cli
+mammogram, brain, out = sys.argv[1:]
+assert mammo_risk.cli.main(["report", mammogram, "--out", f"{out}/report.html"]) == 0
+assert manifold_vae.cli.main(["embed", brain, "--out", f"{out}/codes.csv"]) == 0
+print(*events)
+"""
+
+
+def test_nothing_is_sent_anywhere(root, tmp_path, exam, brains):
+    done = run_python(root, AUDITED, exam["LCC"], brains / "generated-01.nrrd", tmp_path)
+    events = set(done.stdout.split())
+    assert "open" in events, done.stderr
+    assert not events & {"socket.connect", "socket.sendto", "socket.getaddrinfo"}
+    assert not re.search("https?://", (tmp_path / "report.html").read_text(encoding="utf-8"))
