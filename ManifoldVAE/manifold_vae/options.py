@@ -36,6 +36,7 @@ def read_inputs(
             if table is None:
                 raise InputError(f"'{column}' is a column of a table. Give the table with --table.")
             table.text(column)
+            table.numbers(column)
     cohort = read_cohort(options.inputs, choice, printing(), canvas=canvas)
     for doubt in cohort.doubts:
         print(f"{'Skipped' if options.skip_doubtful else 'Doubtful'} {doubt}", file=sys.stderr)
