@@ -76,11 +76,18 @@ def with_new_strokes(strokes: np.ndarray, expected: np.ndarray, dense: np.ndarra
     return strokes
 
 
-def packed(labels: np.ndarray) -> str:
-    """A label map as a few kilobytes of text: the length and the label of each run."""
+def packed(labels: np.ndarray, widths: np.ndarray | None = None) -> str:
+    """A label map as a few kilobytes of text: the length and the label of each run.
+
+    With `widths`, each column stands for so many of the map's.
+    """
     flat = labels.ravel()
     starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
-    runs = np.stack([np.diff(starts, append=flat.size), flat[starts]]).astype("<u4")
+    edges = np.append(starts, flat.size)
+    if widths is not None:
+        rows, columns = np.divmod(edges, len(widths))
+        edges = rows * widths.sum() + (widths.cumsum() - widths)[columns]
+    runs = np.stack([np.diff(edges), flat[starts]]).astype("<u4")
     return base64.b64encode(zlib.compress(runs.tobytes())).decode("ascii")
 
 

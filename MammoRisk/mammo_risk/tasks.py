@@ -57,13 +57,14 @@ def analyze_image(
         analysis = analyze(mammogram.with_given_spacing(spacing_mm), density_model, texture_model)
     except InputError as error:
         return {"refused": str(error)}
+    density = analysis.density
     return {
         **loaded.as_volume(mammogram),
         "file": loaded.file,
         "scores": analysis.scores,
         "cards": cards,
         "source": loaded.facts(mammogram),
-        "automatic": packed(analysis.labels),
+        "automatic": packed(*density.upright.to_source_columns(density.tissue.labels)),
         "heat_maps": {"dense": analysis.dense_heat_map(), "texture": analysis.texture_heat_map()},
     }
 

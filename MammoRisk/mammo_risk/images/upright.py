@@ -56,6 +56,17 @@ class Upright:
         source[self.kept] = self.turned_back(working).repeat(columns, axis=1).repeat(rows, axis=0)
         return source
 
+    def to_source_columns(self, working: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`to_source` with each band of equal columns only once, and the width of each band."""
+        heights, widths = (
+            np.array([span.start, *repeats, size - span.stop])
+            for span, repeats, size in zip(
+                self.kept, self._repeats(), self.source_shape, strict=True
+            )
+        )
+        framed = np.pad(self.turned_back(working), 1)
+        return framed[:, widths > 0].repeat(heights, axis=0), widths[widths > 0]
+
     def source_pixel_count(self, mask: np.ndarray) -> int:
         """`to_source(mask).sum()`, without making the large array."""
         rows, columns = self._repeats()
