@@ -103,6 +103,7 @@ class BrainLogic(LogicBase):
         reply = yield Call(task, arguments)
         morph, place = Morph(**reply["result"]), reply["place"]
         both = yield from MorphNodes.sequences(morph, place["to_lps"])
+        yield None
         with slicer.util.NodeModify(self.getParameterNode()):
             MorphNodes.show(self.figures, morph, both, place["to_lps"], place["plane"])
         return morph

@@ -70,11 +70,12 @@ class ManifoldVAELogic(BrainLogic, MapLogic, TrainingLogic):
         wanted = {"column": self._column(table, column, idColumn, asClasses)}
         arguments = self._training(inputs, settings) | wanted
 
-        def intoScene(reply: dict[str, Any]) -> Prediction:
-            self._storeMap(reply, self._addTrained(arguments))
+        def steps() -> Steps:
+            reply = yield from self._ask("train_and_predict", arguments)
+            self._storeMap(reply, (yield from self._addTrained(arguments)))
             return self._showPrediction(reply["prediction"])
 
-        return self._run("train_and_predict", arguments, intoScene, onFinished, onProgress)
+        return self.worker().runSteps(steps(), onFinished, onProgress)
 
     def compare(
         self,
@@ -128,6 +129,7 @@ class ManifoldVAELogic(BrainLogic, MapLogic, TrainingLogic):
         def steps() -> Steps:
             yield None  # The panel has just gathered them too, to ask about replacing files.
             arguments = {"results": Export.results(self.figures), "folder": self.worker().outbox}
+            yield None  # Sending them takes as long again.
             return (yield from self._steps("export", arguments, deliver))
 
         return self.worker().runSteps(steps(), onFinished, onProgress)

@@ -85,13 +85,17 @@ class LogicBase(ScriptedLoadableModuleLogic):
     def _steps(
         self, task: str, arguments: dict[str, Any], intoScene: Callable[[Any], Any]
     ) -> Steps:
+        reply = yield from self._ask(task, arguments)
+        with slicer.util.NodeModify(self.getParameterNode()):  # So the panel is updated once.
+            return intoScene(reply)
+
+    def _ask(self, task: str, arguments: dict[str, Any]) -> Steps:
         """An argument `inputs` is still to be gathered."""
         if "inputs" in arguments:
             arguments = arguments | {"inputs": (yield from arguments["inputs"])}
         reply = yield Call(task, arguments)
         yield None  # Reading a large reply is work enough for one turn.
-        with slicer.util.NodeModify(self.getParameterNode()):  # So the panel is updated once.
-            return intoScene(reply)
+        return reply
 
     def _file(self, model: Any) -> Path:
         return Models.MODELS.asFile(model, self.worker().folder)

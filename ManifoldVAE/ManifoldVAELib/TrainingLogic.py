@@ -131,12 +131,10 @@ class TrainingLogic(LogicBase):
             if onProgress:
                 onProgress(progress)
 
-        def intoScene(reply: dict[str, Any]) -> Training:
-            return Training(self._addTrained(arguments), **reply)
-
         def steps() -> Steps:
             try:
-                return (yield from self._steps("train", arguments, intoScene))
+                reply = yield from self._ask("train", arguments)
+                return Training((yield from self._addTrained(arguments)), **reply)
             except BaseException:  # Cancel too.
                 if len(history) > 1 and not slicer.mrmlScene.IsClosing():
                     self.figures.remove(O.LOSS_CHART)
@@ -173,9 +171,10 @@ class TrainingLogic(LogicBase):
         file = self.worker().outbox / "trained.safetensors"
         return {"inputs": inputs, "settings": settings, "out": file}
 
-    def _addTrained(self, arguments: dict[str, Any]) -> Any:
+    def _addTrained(self, arguments: dict[str, Any]) -> Steps:
         name = _("VAE, latent {}").format(arguments["settings"]["latent"])
-        return MODELS.add(arguments["out"], name + (_(", labels") if arguments["column"] else ""))
+        name += _(", labels") if arguments["column"] else ""
+        return MODELS.addTrained(arguments["out"], name, self.worker().folder)
 
     def _drawLoss(self, history: list[dict[str, float]]) -> None:
         lines = []
