@@ -1,23 +1,18 @@
-"""Times the ManifoldVAE panel in the test host, and its engine as the cohort grows.
+"""Times the ManifoldVAE panel in the test host.
 
-python -m benchmarks.brain_panel DATA [--volumes N] [--brains N...] [--cpu]
+python -m benchmarks.brain_panel DATA [--volumes N] [--cpu]
 """
 
 import argparse
-import functools
 import tempfile
-import threading
-import time
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-import psutil
 
 import slicer_host
 from benchmarks.mammo_panel import FRAMES, ROOT, Watch
-from latent_common.tables import Table, write_csv
-from manifold_vae.bundled import DEMONSTRATION_MODELS
+from latent_common.tables import write_csv
 
 REAL_VOLUMES = 21
 VOLUMES_IN_3D = 12
@@ -97,69 +92,16 @@ def time_panel(host, data, count, folder, cpu):
         print(f"  {name:50}{1000 * median(seconds):8.0f} ms  {note}".rstrip(), flush=True)
 
 
-def report(name, work, cpu):
-    """Prints the time of `work`, and this process's peak memory meanwhile."""
-    process, done = psutil.Process(), threading.Event()
-    sizes = [process.memory_info().rss]
-
-    def sample():
-        while not done.wait(0.01):
-            sizes.append(process.memory_info().rss)
-
-    threading.Thread(target=sample, daemon=True).start()
-    began = (clock := time.process_time if cpu else time.perf_counter)()
-    result = work()
-    done.set()
-    peak, before = max(sizes) / MB, sizes[0] / MB
-    print(f"  {name:50}{clock() - began:8.2f} s{peak:8.0f} MB, from {before:.0f}", flush=True)
-    return result
-
-
-def time_engine(count, folder, cpu):
-    import slicer
-
-    from manifold_vae.clinical.labels import labels_of
-    from manifold_vae.clinical.matching import match_subjects
-    from manifold_vae.exploring.columns import predict_column
-    from manifold_vae.exploring.comparison import compare
-    from manifold_vae.exploring.projection import project
-    from manifold_vae.maps.thumbnails import thumbnail_map
-    from manifold_vae.maps.tsne import map_cohort
-    from manifold_vae.model import load_model
-    from manifold_vae.scans.cohort import Cohort
-    from manifold_vae.scans.slicing import BrainSlice
-
-    model, timed = load_model(DEMONSTRATION_MODELS[120]), functools.partial(report, cpu=cpu)
-    codes, names = model.sample_prior(count), [f"sub-{number}" for number in range(count)]
-    cohort = Cohort(list(map(BrainSlice, names, model.generate(codes))))
-    match = match_subjects(names, Table("t", {"id": names, "Age": list(map(str, codes[:, 0]))}))
-    print(f"The engine with {count} generated brains")
-    mapped = timed("Map", lambda: map_cohort(model, cohort))
-    thumbnails = timed("Map of slices", lambda: thumbnail_map(mapped))
-    timed("Projection", lambda: list(project(model, mapped, Cohort(cohort.slices[:1]))))
-    timed("Prediction", lambda: predict_column(model, mapped, labels_of(match, "Age")))
-    timed("Comparison", lambda: compare(model, mapped))
-    logic = slicer.util.getModuleLogic("ManifoldVAE")
-    node = logic.loadModel(DEMONSTRATION_MODELS[120])
-    timed("Map into the scene", lambda: logic.storedMap.store(mapped, thumbnails, node))
-    assert timed("Scene save", lambda: slicer.util.saveScene(str(folder / "scene.mrb")))
-    slicer.mrmlScene.Clear(0)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--volumes", type=int, default=400, help="0 skips the panel")
-    parser.add_argument("--brains", type=int, nargs="*", default=[400, 4000])
+    parser.add_argument("--volumes", type=int, default=400)
     parser.add_argument("--cpu", action="store_true", help="processor time, not the clock's")
     arguments = parser.parse_args()
     host = slicer_host.start()
     host.load_module(ROOT / "ManifoldVAE" / "ManifoldVAE.py")
     with tempfile.TemporaryDirectory() as folder:
-        if arguments.volumes:
-            time_panel(host, arguments.data, arguments.volumes, Path(folder), arguments.cpu)
-        for count in arguments.brains:
-            time_engine(count, Path(folder), arguments.cpu)
+        time_panel(host, arguments.data, arguments.volumes, Path(folder), arguments.cpu)
 
 
 if __name__ == "__main__":

@@ -81,25 +81,26 @@ def _next_events():
     QtCore.QCoreApplication.processEvents(QtCore.QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
 
-def write_exam(folder):
+def write_exam(folder, views=4, zoom=1):
     """The views as one study with the tags of a clinic's files, which these films lack."""
     from pydicom import uid
 
     from dicom_files import write_dicom
     from mammo_risk.images.reading import read_mammogram
 
+    folder.mkdir(exist_ok=True)
     study = {"PatientID": "W1", "StudyDate": "20240105", "StudyInstanceUID": uid.generate_uid()}
     return [
         write_dicom(
             folder / f"{position}.dcm",
-            read_mammogram(path).pixels,
+            read_mammogram(path).pixels.repeat(zoom, axis=0).repeat(zoom, axis=1),
             bits=16,
-            ImagerPixelSpacing=[0.05, 0.05],
+            ImagerPixelSpacing=[round(0.05 / zoom, 4)] * 2,
             ImageLaterality=position[0],
             ViewPosition=position[1:],
             **study,
         )
-        for position, path in zip(POSITIONS, EXAM, strict=True)
+        for position, path in zip(POSITIONS[:views], EXAM, strict=False)
     ]
 
 
@@ -133,6 +134,8 @@ def measure(folder, repeats=5, cpu=False):
         watch.click("First click", "analyzeButton")
         with watch.timing("Engine call"):
             analyze(mammogram)
+        with watch.timing("Engine call with full-size labels"):
+            assert analyze(mammogram).labels.shape == mammogram.pixels.shape
         (volume,) = load(files[:1])
         with watch.timing("Console call"):
             panel.logic.analyze(volume)
@@ -180,7 +183,8 @@ def main():
     for name, seconds in medians.items():
         note = ""
         if name in ("First click", "Console call", "Click to overlay"):
-            note = f"{seconds / medians['Engine call']:.2f} times the engine call"
+            bare, whole = (seconds / medians[key] for key in medians if key.startswith("Engine"))
+            note = f"{bare:.2f} times the engine call, and {whole:.2f} times that with labels"
         elif name.startswith("Slider frame"):
             note = f"{1 / seconds:.0f} frames a second"
         print(f"{name:44}{1000 * seconds:8.0f} ms  {note}".rstrip())

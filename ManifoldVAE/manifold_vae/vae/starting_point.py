@@ -27,7 +27,8 @@ def start(
     mirror: bool,
 ) -> None:
     """Fit the summary to `images` and their `labels`, and the basis to `batches` of them."""
-    mean = images[~held_out].mean(dim=0, keepdim=True)
+    shares = (~held_out / (~held_out).sum()).to(images)  # Indexing would copy the cohort.
+    mean = torch.tensordot(shares, images, dims=1)[None]
     network.template.copy_((mean + mean.flip(-1)) / 2 if mirror else mean)
     if network.pooled:
         _fit_summary(network, images, labels, mirror)
