@@ -105,6 +105,7 @@ class InputSection:
         for row, (volume, _name) in enumerate(listed):
             state = qt.Qt.Checked if volume in ticked else qt.Qt.Unchecked
             ui.imageList.item(row).setCheckState(state)
+        ui.emptyLabel.visible = not listed
         ui.imageList.visible = len(listed) > 1
         ui.imageList.enabled = self._panel.database.chosen() is None
         ui.analyzeButton.enabled = bool(self._chosen()) and self._panel.job is None

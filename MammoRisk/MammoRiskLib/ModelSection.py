@@ -106,5 +106,7 @@ def _needs(task: int) -> str:
         )
     sources = _("Masks come from this scene, or from a case list with image, subject and mask.")
     if task == _FINE_TUNE:
-        return _("Takes minutes, and masks of 3 women or more. {}").format(sources)
+        return _("Takes minutes. With masks of 3 women or more it is tested too. {}").format(
+            sources
+        )
     return _("Takes long without a graphics card, and masks of dozens of women. {}").format(sources)

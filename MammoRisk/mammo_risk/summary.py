@@ -6,7 +6,7 @@ from mammo_risk.exam import Exam, View
 from mammo_risk.images.origin import LEFT, RIGHT
 from mammo_risk.scores import Scores
 
-VIEW_COLUMNS = ("View", "PMD, %", "Automatic", "Dense, cm²", "Breast, cm²", "Texture", "Counts")
+VIEW_COLUMNS = ("View", "PMD, %", "Automatic", "Dense, cm²", "Breast, cm²", "Texture", "Counted")
 _HANGING_ORDER = {"RCC": 0, "LCC": 1, "RMLO": 2, "LMLO": 3}
 _SIDES = {RIGHT: "Right", LEFT: "Left", "": "Side unknown"}
 _ESTIMATES = {"dense": "Dense (ACR c or d)", "not dense": "Not dense (ACR a or b)"}

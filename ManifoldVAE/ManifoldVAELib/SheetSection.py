@@ -40,5 +40,5 @@ class SheetSection:
             for source, subject, doubts in self._scans()
         ]
         self._list.show(rows)
-        self._ui.sheetList.visible = bool(rows)
+        self._ui.sheetLabel.visible = self._ui.sheetList.visible = bool(rows)
         self._ui.doubtfulButton.visible = bool(self._doubtful() - leftOut)

@@ -145,6 +145,7 @@ class ManifoldVAEWidget(Panel):
     def _showState(self) -> None:
         ui, isIdle = self.ui, self.job is None
         ui.trainButton.enabled = ui.sheetButton.enabled = isIdle and bool(self.scans.ticked())
+        ui.emptyLabel.visible = not ui.scanList.count
         ui.showButton.enabled = isIdle
         ui.stopButton.visible = self._isTraining and not isIdle
         ui.positionSpinBox.enabled = PLANES[ui.planeComboBox.currentIndex] != VOLUME

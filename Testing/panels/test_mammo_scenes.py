@@ -100,6 +100,21 @@ def test_a_scene_of_version_0_1_opens_with_its_edit(host, slicer, mammo, click):
     assert np.array_equal(result.labels(), edited)
 
 
+def test_a_scene_of_layout_2_opens_with_its_corrections(host, slicer, mammo):
+    """An exam of two views. In the CC view, dense tissue was erased and the threshold moved."""
+    slicer.util.loadScene(str(Path(__file__).with_name("scenes") / "mammo-risk-layout-2.mrb"))
+    host.process_events()
+    result, ui = mammo.result, mammo.ui
+    assert (ui.pmdLabel.text, ui.overlayComboBox.currentIndex) == ("37.7 %, from 2 views", 1)
+    assert result.automatic.pmd_percent == pytest.approx(100 * 5226 / 11414)
+    assert np.ptp(host.render_slice("MammoLMLO"), axis=2).any()
+    saved = result.labels()
+    assert np.bincount(saved.ravel()).tolist() == [25786, 8533, 2881]
+    assert ui.thresholdSlider.value == 0.4
+    for ui.thresholdSlider.value in (0.8, 0.4):
+        assert np.array_equal(result.labels(), saved) == (ui.thresholdSlider.value == 0.4)
+
+
 def test_models_that_version_0_1_named_by_path_join_the_scene(host, mammo, tmp_path):
     mammo.parameters.set("DensityModel", str(DENSITY_MODEL))
     mammo.parameters.set("TextureModel", str(tmp_path / "gone.safetensors"))

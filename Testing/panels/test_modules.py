@@ -86,3 +86,11 @@ def test_the_manuals_console_examples_run(host, slicer, root, example_files):
     assert "Corrected by the reader" in Path("report.html").read_text(encoding="utf-8")
     _, *methods = documented_parts("MammoRisk")
     assert [method.__name__ for method in methods if f"`{method.__name__}(" not in page] == []
+
+
+@pytest.mark.parametrize("name", ["MammoRisk", "ManifoldVAE"])
+def test_an_empty_panel_names_a_sample_to_begin_with(host, slicer, name):
+    hint = host.open(name).ui.emptyLabel
+    assert hint.visible
+    host.click_sample(hint.text.partition("load ")[2].split()[0])
+    assert not hint.visible

@@ -118,3 +118,20 @@ def test_a_scene_saved_as_separate_files_opens_whole(host, slicer, panel, click,
     assert np.ptp(host.render_slice("LatentDifference"), axis=2).max() == np.ptp(view, axis=2).max()
     assert panel.logic.storedMap.read().points == pytest.approx(points, rel=1e-4)
     assert panel.logic.morph(*ends).frames[-1] == pytest.approx(arrays[3][0], abs=1e-3)
+
+
+def test_a_scene_of_layout_2_opens_whole(host, slicer, root):
+    panel = host.open("ManifoldVAE")
+    slicer.util.loadScene(str(root / "Testing" / "panels" / "scenes" / "manifold-layout-2.mrb"))
+    host.process_events()
+    ui, logic = panel.ui, panel.logic
+    assert (ui.modelComboBox.currentText, ui.columnComboBox.currentText) == (
+        "VAE, latent 3",
+        "axis 1",
+    )
+    assert "24 scans of 24 people" in ui.predictionLabel.text
+    assert host.render_slice("LatentBrain").max() > 100
+    saved = array(panel, "Morph")[0]
+    assert logic.morph("generated-01", "generated-02").frames[-1] == pytest.approx(saved, abs=1e-3)
+    projected = logic.project(logic.scans()[2])
+    assert "Nearest: generated-03" in str(projected) and projected.predicted.startswith("axis 1: ")
