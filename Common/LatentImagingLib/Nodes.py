@@ -79,7 +79,6 @@ def setWindow(volume: Any, low: float, high: float) -> None:
 
 def setColors(colorTable: Any, colors: Iterable[Sequence[float]]) -> None:
     """For the 256 levels of a volume's window."""
-    colorTable.SetHideFromEditors(False)  # Or the Save dialog would leave it out.
     colorTable.SetTypeToUser()
     colorTable.SetNumberOfColors(256)
     colorTable.GetLookupTable().SetTableRange(0, 255)

@@ -27,6 +27,6 @@ def save_as_files(folder: Path) -> Path:
 
 
 def _is_listed(node: Any) -> bool:
-    """A bundle, in contrast, also takes the hidden nodes."""
+    """The scene writes the hidden ones itself, into a folder beside its file."""
     is_wanted = node.GetSaveWithScene() and not node.GetHideFromEditors()
     return bool(is_wanted and node.AddDefaultStorageNode() and node.GetStorageNode())
