@@ -13,7 +13,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
-from latent_common.messages import STOP_FILE, decode, encode, no_room_in
+from latent_common.messages import STOP_FILE, TRAY, decode, encode, no_room_in, on_tray, wipe_tray
 from latent_common.progress import Progress
 from LatentImagingLib import Dependencies
 from LatentImagingLib.Job import Call, Cancelled, Finishing, Job, OnFinished, OnProgress, Steps
@@ -29,6 +29,7 @@ class Worker:
         self._tasksModule = tasksModule
         self._process: WorkerProcess | None = None
         self._folder: Path | None = None
+        self._isTrayUsed = False
         self._job: Job | None = None
         self._steps: Any = None
         self._awaited: object = None
@@ -60,6 +61,11 @@ class Worker:
     @property
     def processId(self) -> int | None:
         return self._process.processId if self._process else None
+
+    def onTray(self, array: Any) -> dict[str, Any]:
+        """The quickest way to send one large array, in the job's very next `Call`."""
+        self._isTrayUsed = True
+        return on_tray(array, self.folder)
 
     def warmUp(self) -> None:
         """Start the process ahead of the first job, unless that would need an installation."""
@@ -189,6 +195,12 @@ class Worker:
         self._job = self._steps = self._awaited = None
         self._timer.stop()
         self._remove(STOP_FILE, _OUTBOX, "*.npy")
+        if self._isTrayUsed and self._folder:
+            self._isTrayUsed = False
+            try:
+                wipe_tray(self._folder)
+            except OSError:
+                self._remove(TRAY)
 
     def _remove(self, *patterns: str) -> None:
         for pattern in patterns:

@@ -12,7 +12,7 @@ from latent_common.errors import InputError
 
 # Launchers and libraries print too; only lines that start with this are messages.
 MARK = b"@latent-imaging "
-STOP_FILE = "stop"
+STOP_FILE, TRAY = "stop", "tray"
 
 
 def encode(message: dict[str, Any], folder: Path) -> bytes:
@@ -42,6 +42,27 @@ def stored(part: dict[str, Any], folder: Path) -> dict[str, Any]:
     return json.loads(encode(part, folder).removeprefix(MARK))
 
 
+def on_tray(array: np.ndarray, folder: Path) -> dict[str, Any]:
+    """Stands for a large array in the very next request. Call `wipe_tray` after the reply.
+
+    The one file is overwritten and mapped, since finding memory for a new one can take far longer.
+    """
+    try:
+        (folder / TRAY).touch()
+        with (folder / TRAY).open("r+b") as tray:
+            np.save(tray, array, allow_pickle=False)
+    except OSError as error:
+        raise no_room_in(folder.parent) from error
+    return {"$array": TRAY}
+
+
+def wipe_tray(folder: Path) -> None:
+    zeros = bytes(2**20)
+    with (folder / TRAY).open("r+b") as tray:
+        for left in range((folder / TRAY).stat().st_size, 0, -len(zeros)):
+            tray.write(zeros[:left])
+
+
 def no_room_in(folder: Path) -> InputError:
     return InputError(f"The temporary folder {folder} is full, or cannot be written to.")
 
@@ -53,6 +74,8 @@ def decode(line: bytes, folder: Path) -> dict[str, Any]:
         if "$array" not in part:
             return part
         path = folder / part["$array"]
+        if path.name == TRAY:
+            return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
         array = np.load(path, allow_pickle=False)
         path.unlink()
         return array

@@ -65,7 +65,7 @@ class AnalysisLogic(ScriptedLoadableModuleLogic):
             inputs = yield from _listed(Inputs.expanded(image))
             if len(inputs) > 1:
                 raise InputError(_("These are several images. Use analyzeExam."))
-            reply = yield Call("analyze_image", {"image": Inputs.request(inputs[0]), **settings})
+            reply = yield self._analysisOf(Inputs.request(inputs[0]), settings)
             result = yield from _takeIn(inputs[0], None, reply)
             self._tidy()
             self.show(result.volume)
@@ -180,7 +180,7 @@ class AnalysisLogic(ScriptedLoadableModuleLogic):
             except InputError as error:
                 replies.append({"refused": str(error)})
             else:
-                replies.append((yield Call("analyze_image", {"image": request, **settings})))
+                replies.append((yield self._analysisOf(request, settings)))
 
         results, refused = [], []
         for (image, stack), reply in zip(inputs, replies, strict=True):
@@ -199,6 +199,11 @@ class AnalysisLogic(ScriptedLoadableModuleLogic):
         analyzed = Analyzed(exams, refused)
         self.show([*analyzed.exam.counted.values(), *analyzed.exam.views][0].key.volume)
         return analyzed
+
+    def _analysisOf(self, request: dict[str, Any], settings: dict[str, Any]) -> Call:
+        if "voxels" in request:
+            request = request | {"voxels": self.worker().onTray(request["voxels"])}
+        return Call("analyze_image", {"image": request, **settings})
 
     def _settings(
         self, spacingMm: float | None, densityModel: Any, textureModel: Any

@@ -28,7 +28,10 @@ def fault(host, slicer, mammo, node_ids):
         errors = [dialog.text for dialog in host.dialogs if dialog.kind == "error"]
         assert [message in error for error in errors] == ([True] if message else []), errors
         assert node_ids() == before
-        assert [path for path in mammo.logic.worker().folder.rglob("*.*") if path.is_file()] == []
+        left = [path for path in mammo.logic.worker().folder.rglob("*") if path.is_file()]
+        assert [
+            path for path in left if path.name != "tray" or path.read_bytes().strip(b"\0")
+        ] == []
         assert mammo.ui.analyzeButton.enabled
         host.dialogs.clear()
 

@@ -69,10 +69,11 @@ def test_a_deleted_input_gives_a_message(host, slicer, finish, exam):
 
 def test_patient_images_are_private_and_removed(host, slicer, exam):
     logic = host.open("MammoRisk").logic
-    logic.analyze(exam["LCC"])
+    logic.analyzeExam([exam["LCC"], slicer.util.loadVolume(str(exam["RCC"]), {"singleFile": True})])
     folder = logic.worker().folder
     assert sys.platform == "win32" or folder.stat().st_mode & 0o077 == 0
     assert {path.suffix for path in folder.rglob("*.*")} <= {".safetensors"}
+    assert set((folder / "tray").read_bytes()) == {0}
     host.quit()
     assert not folder.exists()
 
