@@ -41,6 +41,7 @@ bench: .venv/.extra-test .venv/.extra-validation .venv/.extra-bench
 	$(RUN) benchmarks $(DATA)
 	$(RUN) benchmarks.mammo_panel
 	$(RUN) benchmarks.brain_panel $(DATA)
+	$(RUN) benchmarks.growth $(DATA)
 
 models: .venv/.extra-validation
 	$(RUN) validation.density $(DATA) --variants default --bundle

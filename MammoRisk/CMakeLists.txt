@@ -43,6 +43,7 @@ set(MODULE_PYTHON_SCRIPTS
   mammo_risk/corrections.py
   mammo_risk/csae/__init__.py
   mammo_risk/csae/autoencoder.py
+  mammo_risk/csae/detail.py
   mammo_risk/csae/fitting.py
   mammo_risk/csae/network.py
   mammo_risk/csae/pretraining.py
@@ -58,6 +59,7 @@ set(MODULE_PYTHON_SCRIPTS
   mammo_risk/density/recipes.py
   mammo_risk/density/segmentation.py
   mammo_risk/density/self_training.py
+  mammo_risk/density/smoothing.py
   mammo_risk/density/training.py
   mammo_risk/evaluation.py
   mammo_risk/exam.py

@@ -170,7 +170,7 @@ def _with_evaluation(card: ModelCard, ours: list[Reading], before: list[Reading]
     return replace(
         card,
         performance=text,
-        limits=_ANCHORED if before else "",
+        limits=f"{_ANCHORED} {card.limits}".strip() if before else card.limits,
         figures={name: asdict(value) for name, value in figures.items()},
     )
 

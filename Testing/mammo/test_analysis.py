@@ -8,6 +8,7 @@ from scipy import ndimage
 from latent_common.errors import InputError
 from latent_common.itk_files import read_image, voxels
 from mammo_risk.analysis import analyze
+from mammo_risk.density.segmentation import segment
 from mammo_risk.images.mammogram import Mammogram
 from mammo_risk.images.reading import read_mammogram
 from mammo_risk.texture.view import texture_view
@@ -98,3 +99,15 @@ def test_other_images_are_refused_with_the_cause(pixels, original, brains):
     for cause, image in images.items():
         with pytest.raises(InputError, match=cause):
             analyze(Mammogram(image))
+
+
+def test_a_black_margin_behind_the_chest_wall_is_not_body(pixels, monkeypatch):
+    def overreaching(*arguments):
+        tissue = segment(*arguments)
+        tissue.body[:200, 45:65] = 5
+        return tissue
+
+    monkeypatch.setattr("mammo_risk.density.measurement.segment", overreaching)
+    padded = np.pad(pixels, ((0, 0), (60, 0)))
+    padded[-3] = 30  # A scanner's stray line keeps the margin from being trimmed.
+    assert not analyze(Mammogram(padded)).labels[:, :59].any()

@@ -4,6 +4,7 @@ from torch import tensor
 
 from latent_common.device import seeded
 from mammo_risk.csae import autoencoder as ae
+from mammo_risk.csae.detail import with_detail
 from mammo_risk.csae.network import Architecture, MultiscaleCSAE
 from mammo_risk.csae.pretraining import pretrain, random_patches
 from mammo_risk.density.recipes import RECIPES as DENSITY_RECIPES
@@ -76,3 +77,22 @@ def test_the_paper_recipe_has_six_overcomplete_layers_and_trains_the_last(recipe
     assert [kernel.requires_grad for kernel in kernels] == [False, True] * 3
     assert all(len(kernel) > kernel[0].numel() for kernel in kernels)
     assert len(network.head) == 0
+
+
+def test_bright_strands_skew_the_detail_whatever_their_contrast_and_noise_does_not():
+    strands = torch.zeros(1, 1, 64, 64)
+    strands[..., ::7] = 1
+    with seeded(0):
+        noise = torch.randn(1, 1, 64, 64)
+    images = torch.cat([strands, 0.3 * strands + 2, -strands, noise])
+    _, _, strength, skew = with_detail(images).mean(dim=(2, 3)).T
+    assert skew[0] > 1
+    assert skew[1:3].tolist() == pytest.approx([skew[0].item(), -skew[0].item()], rel=0.15)
+    assert abs(skew[3]) < 0.15
+    assert (strength[1] - strength[0]).exp().item() == pytest.approx(0.3, rel=0.1)
+
+
+def test_a_network_with_a_stride_answers_on_the_same_grid():
+    for stride in (1, 2):
+        network = MultiscaleCSAE(Architecture(4, (1, 2), ((4 + stride, 3),), stride=stride))
+        assert network(torch.zeros(1, 1, 32, 16)).shape == (1, 4, 16, 8)

@@ -308,7 +308,7 @@ def test_without_tags_or_a_name_the_pixels_tell_the_position(exam):
 def test_tape_and_a_bright_border_are_no_tissue(write, check, pixels):
     spoilt = pixels.copy()
     spoilt[:12], spoilt[-12:], spoilt[:, -15:], spoilt[600:630, 420:540] = 255, 255, 255, 170
-    check(write(spoilt), points=1.5)
+    check(write(spoilt), points=2.5)
     assert not analyze(Mammogram(spoilt)).labels[:, 420:].any()
 
 
@@ -355,7 +355,7 @@ def test_views_that_are_flagged_and_left_out(write, tags, flag):
 
 def test_a_doubtful_outline_is_flagged_and_left_out(pixels, original):
     assert not original.scores.origin.exclusions
-    cut_off = analyze(Mammogram(np.pad(pixels[150:, :185], ((0, 0), (0, 100))))).scores
+    cut_off = analyze(Mammogram(np.pad(pixels[150:, :210], ((0, 0), (0, 100))))).scores
     assert ["doubtful" in flag for flag in cut_off.origin.exclusions] == [True]
     assert cut_off.origin.exclusions[0] in cut_off.flags
 

@@ -35,7 +35,7 @@ def cases(women):
 def test_fine_tuning_learns_a_readers_style_and_leaves_the_start_alone(all_dense):
     start = load_density_model(DENSITY_MODEL)
     weights = {name: value.clone() for name, value in start.network.state_dict().items()}
-    model = own_models.train_density(cases(3), start=DENSITY_MODEL, steps=6, read=all_dense)
+    model = own_models.train_density(cases(3), start=DENSITY_MODEL, steps=12, read=all_dense)
     figures = {name: estimate["value"] for name, estimate in model.card.figures.items()}
     ours, before = (figures[f"{of}PMD mean absolute error"] for of in ("", "Starting model: "))
     assert figures["Change in PMD error"] == pytest.approx(ours - before)
@@ -43,6 +43,7 @@ def test_fine_tuning_learns_a_readers_style_and_leaves_the_start_alone(all_dense
     assert model.card.performance.startswith("On 3 held-out women")
     assert model.card.performance.endswith("better.")
     assert model.card.credit == start.card.credit and "woman0" not in repr(model.card)
+    assert model.card.limits.endswith(start.card.limits)
     assert all(torch.equal(weights[name], now) for name, now in start.network.state_dict().items())
 
 

@@ -11,26 +11,28 @@ import safetensors.torch
 import torch
 
 from latent_common.command_line import ProgressPrinter
-from latent_common.device import best_device, seeded
+from latent_common.device import best_device, placed, seeded
 from latent_common.progress import Monitor
 from mammo_risk.cases import Case, read_cases
 from mammo_risk.csae.autoencoder import Pretraining
 from mammo_risk.density.examples import Example, load_example
 from mammo_risk.density.model import load_density_model, train_density_model
 from mammo_risk.density.recipes import RECIPES
+from mammo_risk.density.self_training import model_labelled_targets
 from mammo_risk.density.training import fit_to_masks
-from validation import teacher
 from validation.folds import FOLDS, SETS, fold_of_subject
 
 ALL_DATA = "all"
 U_NET = "u-net"
-# The default recipe on the masks alone. The U-Net gets the same data, batches and time as this.
-SHORT = "default-masks-only"
 CANONICAL = Pretraining("canonical", strength=1e-3)
-_PAPER = RECIPES["paper"]
+_DEFAULT, _PAPER = RECIPES["default"], RECIPES["paper"]
+_MASKS_ONLY = replace(_DEFAULT, self_training_steps=())
 VARIANTS = {
-    "default": RECIPES["default"],
-    SHORT: replace(RECIPES["default"], self_training_steps=(), batch_size=8),
+    "default": _DEFAULT,
+    "masks-only": _MASKS_ONLY,
+    "masks-only-no-detail": replace(
+        _MASKS_ONLY, architecture=replace(_DEFAULT.architecture, sees_detail=False)
+    ),
     "paper": _PAPER,
     "paper-canonical": replace(_PAPER, pretraining=CANONICAL),
     "paper-one-scale": replace(_PAPER, architecture=replace(_PAPER.architecture, scales=(2,))),
@@ -61,9 +63,6 @@ def train_variants(data: Path, work: Path, variants: list[str], jobs: int) -> No
     torch.set_num_threads(1)
     _examples[:] = map(load_example, all_cases(data))
     fork = multiprocessing.get_context("fork")
-    if any(variant == "default" for variant, _ in missing) and not _opinions_path(work).exists():
-        with ProcessPoolExecutor(1, fork, torch.set_num_threads, (threads * jobs,)) as pool:
-            pool.submit(_write_second_opinions, work).result()
     for is_u_net in (False, True):
         runs = [run for run in missing if (run[0] == U_NET) == is_u_net]
         with ProcessPoolExecutor(jobs, fork, torch.set_num_threads, (threads,)) as pool:
@@ -81,55 +80,49 @@ def load_network(work: Path, variant: str, fold: int) -> tuple[torch.nn.Module, 
     return network.eval(), None
 
 
-def _training_rows(fold: int | str) -> list[int]:
-    fold_of = fold_of_subject()
-    return [row for row, e in enumerate(_examples) if fold_of[e.case.subject] != fold]
-
-
-def _opinions_path(work: Path) -> Path:
-    return work / "second-opinions.safetensors"
-
-
-def _write_second_opinions(work: Path) -> None:
-    features = teacher.patch_features(_examples)
-    logits = {
-        str(fold): teacher.class_logits(features, _examples, _training_rows(fold))
-        .half()
-        .contiguous()
-        for fold in (*FOLDS, ALL_DATA)
-    }
-    safetensors.torch.save_file(logits, _opinions_path(work))
-
-
 def _train(work: Path, variant: str, fold: int | str) -> str:
     torch.backends.cudnn.benchmark = True
-    rows = _training_rows(fold)
-    examples = [_examples[row] for row in rows]
-    if variant == "default":
-        opinions = safetensors.torch.load_file(_opinions_path(work))[str(fold)].float()
-        examples = [replace(_examples[row], second_opinion=opinions[row]) for row in rows]
-    began = time.monotonic()
+    fold_of = fold_of_subject()
+    examples = [example for example in _examples if fold_of[example.case.subject] != fold]
+    # Processor time, so that other work on the machine favours neither network.
+    began = time.process_time()
     if variant == U_NET:
-        seconds = load_density_model(model_path(work, SHORT, fold)).card.figures["seconds"]
-        with seeded(0):
-            network = _u_net()
-            masked = [example for example in examples if example.target is not None]
-            fit_to_masks(network, masked, [], VARIANTS[SHORT], _for(seconds))
-        safetensors.torch.save_file(network.state_dict(), model_path(work, variant, fold))
+        seconds = load_density_model(model_path(work, "default", fold)).card.figures["seconds"]
+        weights = _trained_u_net(examples, seconds).state_dict()
+        safetensors.torch.save_file(
+            {n: w.contiguous() for n, w in weights.items()}, model_path(work, variant, fold)
+        )
     else:
         model = train_density_model(examples, VARIANTS[variant], 0, Monitor(ProgressPrinter()))
-        card = replace(model.card, figures={"seconds": round(time.monotonic() - began)})
+        card = replace(model.card, figures={"seconds": round(time.process_time() - began)})
         replace(model, card=card).save(model_path(work, variant, fold))
-    return f"{variant}, fold {fold}: {time.monotonic() - began:.0f} s on {best_device()}"
+    return f"{variant}, fold {fold}: {time.process_time() - began:.0f} s on {best_device()}"
+
+
+def _trained_u_net(examples: list[Example], seconds: float) -> torch.nn.Module:
+    """With the default recipe's augmentation, loss and self-training, and for as long."""
+    masked = [example for example in examples if example.target is not None]
+    unmasked = [example for example in examples if example.target is None]
+    per_step = seconds / (_DEFAULT.steps + sum(_DEFAULT.self_training_steps))
+    with seeded(0):
+        network = _u_net()
+        fit_to_masks(network, masked, [], _DEFAULT, _for(per_step * _DEFAULT.steps))
+        for steps in _DEFAULT.self_training_steps:
+            targets = model_labelled_targets(network, unmasked, _DEFAULT.category_weight)
+            labelled = list(zip(unmasked, targets, strict=True))
+            fit_to_masks(network, masked, labelled, _DEFAULT, _for(per_step * steps))
+    return network
 
 
 def _u_net() -> torch.nn.Module:
     from monai.networks.nets import UNet
 
-    return UNet(2, 1, 4, (16, 32, 64, 128, 256), (2, 2, 2, 2), num_res_units=2).to(best_device())
+    u_net = UNet(2, 1, 4, (16, 32, 64, 128, 256), (2, 2, 2, 2), num_res_units=2)
+    # The targets have half the canvas's size.
+    return placed(torch.nn.Sequential(u_net, torch.nn.AvgPool2d(2)))
 
 
 def _for(seconds: float) -> Iterator[float]:
-    began = time.monotonic()
-    while (done := (time.monotonic() - began) / seconds) < 1:
+    began = time.process_time()
+    while (done := (time.process_time() - began) / seconds) < 1:
         yield done

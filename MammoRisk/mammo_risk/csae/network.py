@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from latent_common.limits import refuse_above
+from mammo_risk.csae import detail
 
 POOLING = 2
 _MOST_PARTS, _MOST_MAPS, _WIDEST_KERNEL, _LONGEST_STEP = 8, 512, 15, 64
@@ -28,6 +29,14 @@ class Architecture:
     """Whether each branch sees only the detail at its own scale, and no brightness."""
     cell: int = 0
     """If set, the classifier sees log mean features over squares this many pixels wide."""
+    sees_detail: bool = False
+    """Whether each branch is given maps of the detail at its scale, beside the image."""
+    stride: int = 1
+    """Of each branch's first layer. The classifier answers for every pixel that it steps over."""
+
+    @property
+    def outputs(self) -> int:
+        return self.classes * self.stride**2
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Architecture":
@@ -43,11 +52,11 @@ class Architecture:
     def _refuse_excess(self) -> None:
         """Running a network takes time and memory that the size of its weights does not bound."""
         kernels, maps = zip(*self.layers, strict=True)
-        steps = (*self.scales, *self.merge_dilations, self.cell or 1)
+        steps = (*self.scales, *self.merge_dilations, self.cell or 1, self.stride)
         parts = (len(self.scales), len(self.layers), len(self.merge_dilations) or 1)
         for limit, counts, units in (
             (_MOST_PARTS, parts, "scales or layers"),
-            (_MOST_MAPS, (*maps, self.merge_maps or 1, self.classes), "maps in a layer"),
+            (_MOST_MAPS, (*maps, self.merge_maps or 1, self.outputs), "maps in a layer"),
             (_WIDEST_KERNEL, kernels, "pixels across a kernel"),
             (_LONGEST_STEP, steps, "pixels to a step"),
         ):
@@ -58,12 +67,17 @@ class Architecture:
 
 class Layer(nn.Module):
     def __init__(
-        self, inputs: int, maps: int, kernel: int, norm: bool, pool: bool = False, dilation: int = 1
+        self,
+        inputs: int,
+        maps: int,
+        kernel: int,
+        norm: bool,
+        pool: bool = False,
+        stride: int = 1,
+        dilation: int = 1,
     ) -> None:
         super().__init__()
-        self.conv = nn.Conv2d(
-            inputs, maps, kernel, padding=kernel // 2 * dilation, dilation=dilation
-        )
+        self.conv = nn.Conv2d(inputs, maps, kernel, stride, (kernel - 1) // 2 * dilation, dilation)
         self.pool = nn.MaxPool2d(POOLING) if pool else nn.Identity()
         self.norm = nn.BatchNorm2d(maps) if norm else nn.Identity()
 
@@ -100,20 +114,21 @@ class MultiscaleCSAE(nn.Module):
         # One linear map over all branches' features, split by branch so that each part runs
         # at its own resolution.
         features, merged = architecture.layers[-1][1], architecture.merge_maps
+        outputs = architecture.outputs
         self.readouts = nn.ModuleList(
-            nn.Conv2d(features, merged or architecture.classes, 1) for _ in architecture.scales
+            nn.Conv2d(features, merged or outputs, 1) for _ in architecture.scales
         )
         self.head = nn.Sequential()
         if merged:
             self.head.append(Merge(merged, architecture.merge_dilations, architecture.batch_norm))
-            self.head.append(nn.Conv2d(merged, architecture.classes, 1))
+            self.head.append(nn.Conv2d(merged, outputs, 1))
 
     def at_scale(self, images: Tensor, scale: int) -> Tensor:
         """The input of the branch for this scale."""
         reduced = F.avg_pool2d(images, scale) if scale > 1 else images
         if self.architecture.band_pass:
             reduced = reduced - F.avg_pool2d(reduced, 5, 1, 2, count_include_pad=False)
-        return reduced
+        return detail.with_detail(reduced) if self.architecture.sees_detail else reduced
 
     def features(self, images: Tensor, region: Tensor | None = None) -> list[Tensor]:
         """Each branch's last maps. Where they are averaged over cells, only `region` counts."""
@@ -131,7 +146,7 @@ class MultiscaleCSAE(nn.Module):
         total = parts.pop()
         for finer in reversed(parts):
             total = finer + F.interpolate(total, finer.shape[2:], mode="bilinear").to(finer.dtype)
-        return self.head(total)
+        return F.pixel_shuffle(self.head(total), self.architecture.stride)
 
     def freeze_all_but_last_layers(self) -> None:
         """The poster trains the classifier together with the last layer of each branch only."""
@@ -140,9 +155,11 @@ class MultiscaleCSAE(nn.Module):
 
 
 def _branch(architecture: Architecture) -> nn.Sequential:
-    branch, inputs = nn.Sequential(), 1
+    branch, inputs = nn.Sequential(), detail.CHANNELS if architecture.sees_detail else 1
     for kernel, maps in architecture.layers:
-        branch.append(Layer(inputs, maps, kernel, architecture.batch_norm, pool=len(branch) == 0))
+        is_first = len(branch) == 0
+        stride = architecture.stride if is_first else 1
+        branch.append(Layer(inputs, maps, kernel, architecture.batch_norm, is_first, stride))
         inputs = maps
     return branch
 

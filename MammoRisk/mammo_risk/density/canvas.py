@@ -31,7 +31,8 @@ def box_around(mask: Tensor, shape: tuple[int, ...], margins: tuple[float, float
 
 def normalise(images: Tensor, breast: Tensor) -> Tensor:
     """Apply the gain and gamma that put the breast's median at 0.5 and its highlights at 1."""
-    samples = torch.where(breast > 0.5, images, torch.inf)[..., ::3, ::3].flatten(1).sort().values
+    some = (..., slice(None, None, 3), slice(None, None, 3))
+    samples = torch.where(breast[some] > 0.5, images[some], torch.inf).flatten(1).sort().values
     counts = samples.isfinite().sum(dim=1, keepdim=True)
     median, high = (
         samples.gather(1, (counts * share).long()).nan_to_num(posinf=1)[..., None, None]

@@ -29,8 +29,6 @@ class Example:
     target: Tensor | None
     """Class probabilities (4, H, W); None for an image without a mask."""
     is_digital: bool
-    second_opinion: Tensor | None = None
-    """Another model's class logits over the canvas, averaged into this model's own labels."""
 
 
 def load_example(case: Case) -> Example:

@@ -46,8 +46,9 @@ def fine_tune(
     women = len({example.case.subject for example in masked})
     card = ModelCard(
         title="Density model, fine-tuned",
-        trained_on=f"{len(masked)} mammograms with masks, of {women} women. "
+        trained_on=f"Mammograms with masks: {len(masked)}. Women: {women}. "
         f"The starting model: {start.card.trained_on}",
+        limits=start.card.limits,
         credit=start.card.credit,
     )
     return DensityModel(network, card, cut_between_categories(network, examples))

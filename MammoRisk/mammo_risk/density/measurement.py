@@ -15,6 +15,7 @@ from mammo_risk.scores import area_cm2
 from mammo_risk.tissue import DENSE, FATTY, PECTORAL
 
 _LEAST_MUSCLE_SHARE = 0.02
+_BLACK = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,22 @@ def measure_density(mammogram: Mammogram, network: nn.Module) -> Density:
             upright, tissue = turned, other
     if upright.air is not None:  # The network allows for a dim skin line, as on film.
         tissue = replace(tissue, body=tissue.body.where(~upright.air, -tissue.body.abs()))
+    tissue = _without_padding(tissue, upright)
     flags = check_is_mammogram(upright, tissue)
     dense, fatty = (upright.source_pixel_count(tissue.labels == label) for label in (DENSE, FATTY))
     return Density(mammogram, upright, tissue, dense, dense + fatty, flags)
+
+
+def _without_padding(tissue: TissueOdds, upright: Upright) -> TissueOdds:
+    """The network can carry the body on into a black margin behind the chest wall."""
+    body, pixels = tissue.body.numpy()[::4] > 0, upright.pixels.numpy()[::4]
+    if not body.any():
+        return tissue
+    lit = body & (pixels > _BLACK * np.median(pixels[body]))
+    wall = (lit.sum(axis=0) > body.sum(axis=0) / 2).argmax()
+    odds = tissue.body.clone()
+    odds[:, :wall] = -odds[:, :wall].abs()
+    return replace(tissue, body=odds)
 
 
 def _muscle_share(tissue: TissueOdds, lower_half: bool) -> float:

@@ -18,7 +18,7 @@ class DensityRecipe:
     """On the images with masks."""
     self_training_steps: tuple[int, ...] = ()
     """One round each: label the images without masks, then train on everything."""
-    category_weight: float = 0.4
+    category_weight: float = 0.6
     """How much of the spread within a density category is removed from model-labelled masks."""
     batch_size: int = 16
     learning_rate: float = 6e-3
@@ -29,17 +29,19 @@ RECIPES = {
         Architecture(
             classes=4,
             scales=(1, 2, 4, 8),
-            layers=((5, 32), (3, 32), (3, 32)),
+            layers=((6, 32), (3, 32), (3, 32)),
             batch_norm=True,
             merge_maps=32,
-            merge_dilations=(2, 4, 8),
+            merge_dilations=(1, 2, 4),
+            sees_detail=True,
+            stride=2,
         ),
         Pretraining(),
         fine_tune_all_layers=True,
         augment=True,
         region_weight=0.7,
-        steps=600,
-        self_training_steps=(700, 2000),
+        steps=500,
+        self_training_steps=(500, 2000),
     ),
     # Three scales of two layers make the poster's six. Both layers have more units than inputs.
     "paper": DensityRecipe(

@@ -9,7 +9,6 @@ from scipy import ndimage
 from torch import Tensor, nn
 
 from mammo_risk.cases import ACR_RANKS, DENSITY_RANKS, Case
-from mammo_risk.density.canvas import TIGHT, box_around
 from mammo_risk.density.examples import STORED_TARGET, Example
 from mammo_risk.density.segmentation import TissueOdds, segment
 from mammo_risk.images.rough_outline import largest_part
@@ -49,14 +48,7 @@ def wanted_densities(
 
 def _segment(network: nn.Module, example: Example) -> TissueOdds:
     odds = segment(network, example.image, example.body)
-    odds = TissueOdds(*resize(torch.stack([odds.body, odds.pectoral, odds.dense]), STORED_TARGET))
-    if example.second_opinion is None:
-        return odds
-    box = box_around(example.body, STORED_TARGET, TIGHT)
-    other = TissueOdds.from_logits(example.second_opinion).placed(box, STORED_TARGET)
-    # On digital images brightness is the second opinion on dense tissue.
-    dense = odds.dense if example.is_digital else odds.dense / 2 + other.dense
-    return TissueOdds(odds.body, odds.pectoral / 2 + other.pectoral, dense)
+    return TissueOdds(*resize(torch.stack([odds.body, odds.pectoral, odds.dense]), STORED_TARGET))
 
 
 def _corrected(odds: TissueOdds, example: Example) -> TissueOdds:

@@ -1,6 +1,7 @@
 """Training the density network: pretraining, then masks, then model-labelled masks."""
 
 import functools
+import itertools
 from collections.abc import Iterable, Sequence
 
 import torch
@@ -58,22 +59,26 @@ def fit_to_masks(
     saved: Resumptions | None = None,
 ) -> None:
     device = best_device()
-    pairs = [(e, e.target) for e in masked if e.target is not None] + list(model_labelled)
+    groups = [[(e, e.target) for e in masked if e.target is not None]]
+    for is_digital in (False, True):
+        if group := [pair for pair in model_labelled if pair[0].is_digital == is_digital]:
+            groups.append(group)
+    pairs = [pair for group in groups for pair in group]
     if recipe.augment:
-        images = torch.stack([example.image for example, _ in pairs])[:, None].to(device)
+        images = torch.cat([_normalised(example) for example, _ in pairs]).to(device)
         targets = torch.stack([target for _, target in pairs]).to(device)
     else:
         images = plain_views([example for example, _ in pairs])[0]
         targets = torch.stack([framed(target, e.body) for e, target in pairs]).to(device)
     is_film = torch.tensor([not example.is_digital for example, _ in pairs], device=device)
-    # The experts' masks fill their share of every batch, however many other images there are.
-    guessed = recipe.batch_size * 5 // 8 if model_labelled else 0
+    bounds = list(itertools.pairwise([0, *itertools.accumulate(map(len, groups))]))
 
     def batch_loss() -> Tensor:
-        rows = torch.randint(len(masked), (recipe.batch_size,), device=device)
-        if guessed:
-            rows[:guessed].random_(len(masked), len(pairs))
-        inputs, wanted = images[rows], targets[rows]
+        # Experts' masks, other films and other digital images share every batch evenly.
+        rows = torch.empty(recipe.batch_size, dtype=torch.long, device=device)
+        for share, (first, last) in zip(rows.tensor_split(len(groups)), bounds, strict=True):
+            share.random_(first, last)
+        inputs, wanted = images.index_select(0, rows), targets.index_select(0, rows)
         if recipe.augment:
             inputs, wanted = augment(inputs, wanted, is_film[rows])
             inputs = centred(inputs)
@@ -89,7 +94,8 @@ def fit_to_masks(
 
 def segmentation_loss(logits: Tensor, targets: Tensor, region_weight: float) -> Tensor:
     """Cross-entropy, plus each image's Dice and PMD error, which give fatty breasts a voice."""
-    targets = F.avg_pool2d(targets, targets.shape[2] // logits.shape[2])
+    if (factor := targets.shape[2] // logits.shape[2]) > 1:
+        targets = F.avg_pool2d(targets, factor)
     log_posterior = logits.log_softmax(dim=1)
     posterior = log_posterior.exp()
     overlap, found, wanted = (m.mean(dim=(2, 3)) for m in (posterior * targets, posterior, targets))
@@ -106,6 +112,11 @@ def plain_views(examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
     images = torch.stack([framed(e.image[None], e.body) for e in examples]).to(best_device())
     bodies = torch.stack([framed(e.body[None], e.body) for e in examples]).to(best_device())
     return centred(normalise(images, bodies)), bodies
+
+
+def _normalised(example: Example) -> Tensor:
+    body = resize(example.body, example.image.shape)
+    return normalise(example.image[None, None], body[None, None])
 
 
 def framed(maps: Tensor, body: Tensor) -> Tensor:
