@@ -55,6 +55,7 @@ set(MODULE_PYTHON_SCRIPTS
   mammo_risk/density/examples.py
   mammo_risk/density/fine_tuning.py
   mammo_risk/density/measurement.py
+  mammo_risk/density/mending.py
   mammo_risk/density/model.py
   mammo_risk/density/recipes.py
   mammo_risk/density/segmentation.py

@@ -2,13 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from scipy import ndimage
 
 from latent_common.errors import InputError
 from latent_common.itk_files import read_image, voxels
 from mammo_risk.analysis import analyze
-from mammo_risk.density.segmentation import segment
+from mammo_risk.density.mending import with_white_cores
+from mammo_risk.density.segmentation import TissueOdds, segment
 from mammo_risk.images.mammogram import Mammogram
 from mammo_risk.images.reading import read_mammogram
 from mammo_risk.texture.view import texture_view
@@ -111,3 +113,14 @@ def test_a_black_margin_behind_the_chest_wall_is_not_body(pixels, monkeypatch):
     padded = np.pad(pixels, ((0, 0), (60, 0)))
     padded[-3] = 30  # A scanner's stray line keeps the margin from being trimmed.
     assert not analyze(Mammogram(padded)).labels[:, :59].any()
+
+
+@pytest.mark.parametrize(("grey", "label"), [(255, DENSE), (90, FATTY)])
+def test_a_hole_in_the_dense_tissue_is_filled_only_if_it_is_white(grey, label):
+    image, dense = torch.full((120, 120), 90.0), -torch.ones(120, 120)
+    image[20:100, :80], dense[20:100, :80] = 250, 1
+    image[40:80, :50], dense[40:80, :50] = grey, -1
+    odds = TissueOdds(torch.ones(120, 120), -torch.ones(120, 120), dense)
+    labels = with_white_cores(odds, image).labels
+    assert (labels[40:80, :50] == label).all()
+    assert (labels[:20] == FATTY).all()

@@ -8,6 +8,7 @@ import numpy as np
 from torch import nn
 
 from mammo_risk.density.checks import check_is_mammogram
+from mammo_risk.density.mending import with_white_cores, without_padding
 from mammo_risk.density.segmentation import TissueOdds, segment
 from mammo_risk.images.mammogram import Mammogram
 from mammo_risk.images.upright import Upright, make_upright
@@ -15,7 +16,6 @@ from mammo_risk.scores import area_cm2
 from mammo_risk.tissue import DENSE, FATTY, PECTORAL
 
 _LEAST_MUSCLE_SHARE = 0.02
-_BLACK = 0.05
 
 
 @dataclass(frozen=True)
@@ -58,22 +58,10 @@ def measure_density(mammogram: Mammogram, network: nn.Module) -> Density:
             upright, tissue = turned, other
     if upright.air is not None:  # The network allows for a dim skin line, as on film.
         tissue = replace(tissue, body=tissue.body.where(~upright.air, -tissue.body.abs()))
-    tissue = _without_padding(tissue, upright)
+    tissue = without_padding(with_white_cores(tissue, upright.pixels), upright.pixels)
     flags = check_is_mammogram(upright, tissue)
     dense, fatty = (upright.source_pixel_count(tissue.labels == label) for label in (DENSE, FATTY))
     return Density(mammogram, upright, tissue, dense, dense + fatty, flags)
-
-
-def _without_padding(tissue: TissueOdds, upright: Upright) -> TissueOdds:
-    """The network can carry the body on into a black margin behind the chest wall."""
-    body, pixels = tissue.body.numpy()[::4] > 0, upright.pixels.numpy()[::4]
-    if not body.any():
-        return tissue
-    lit = body & (pixels > _BLACK * np.median(pixels[body]))
-    wall = (lit.sum(axis=0) > body.sum(axis=0) / 2).argmax()
-    odds = tissue.body.clone()
-    odds[:, :wall] = -odds[:, :wall].abs()
-    return replace(tissue, body=odds)
 
 
 def _muscle_share(tissue: TissueOdds, lower_half: bool) -> float:
