@@ -11,7 +11,7 @@ import vtk
 from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
-from latent_common.tables import Table
+from latent_common.tables import Table, as_typed, inert
 
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 _OUTPUT = "LatentImaging.Output"
@@ -114,14 +114,17 @@ def sourceFile(volume: Any) -> Path | None:
 
 
 def setColumns(tableNode: Any, columns: Mapping[str, Sequence[Any]]) -> None:
-    """Replace a table's contents. A column that starts with a number is numeric."""
+    """Replace a table's contents. A column that starts with a number is numeric.
+
+    Text is made inert, since Slicer saves a table as it stands, for a spreadsheet to open.
+    """
     table = vtk.vtkTable()
     for name, values in columns.items():
         isText = len(values) > 0 and isinstance(values[0], str)
         column = vtk.vtkStringArray() if isText else vtk.vtkDoubleArray()
-        column.SetName(name)
+        column.SetName(inert(name))
         for value in values:
-            column.InsertNextValue(value)
+            column.InsertNextValue(inert(value))
         table.AddColumn(column)
     with slicer.util.NodeModify(tableNode):
         tableNode.GetTable().ShallowCopy(table)
@@ -132,9 +135,9 @@ def setColumns(tableNode: Any, columns: Mapping[str, Sequence[Any]]) -> None:
 def tableFromNode(tableNode: Any) -> Table:
     columns = range(tableNode.GetNumberOfColumns())
     rows = [
-        [tableNode.GetCellText(row, column) for column in columns]
+        [as_typed(tableNode.GetCellText(row, column)) for column in columns]
         for row in range(tableNode.GetNumberOfRows())
     ]
-    names = list(map(tableNode.GetColumnName, columns))
+    names = [as_typed(tableNode.GetColumnName(column)) for column in columns]
     table = Table.from_rows(tableNode.GetName(), [names, *rows])
     return replace(table, doubt=tableNode.GetAttribute(TABLE_DOUBT) or "")

@@ -209,5 +209,15 @@ def write_csv(
 
 def inert(value: object) -> object:
     """Keep a spreadsheet from running a user's text as a formula."""
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_formula and not _NUMBER.fullmatch(str(value)) else value
+    return f"'{value}" if isinstance(value, str) and _is_formula(value) else value
+
+
+def as_typed(cell: str) -> str:
+    """Undo `inert`."""
+    return cell.removeprefix("'") if _is_formula(cell) else cell
+
+
+def _is_formula(text: str) -> bool:
+    """Under any apostrophes, so that a user's own survives being undone."""
+    bare = text.lstrip("'")
+    return bare.startswith(("=", "+", "-", "@", "\t", "\r")) and not _NUMBER.fullmatch(bare)

@@ -7,7 +7,6 @@ from typing import Any
 
 import slicer
 
-from latent_common.tables import inert
 from mammo_risk.corrections import AUTOMATIC_PERCENT, label_counts, packed, posterior_percent
 from mammo_risk.exam import Exam, group_exams
 from mammo_risk.images.origin import position_in
@@ -73,8 +72,7 @@ def columns() -> dict[str, list[str]]:
 
 
 def _cell(value: object) -> str:
-    """Slicer saves a table as it stands, in a file that opens in a spreadsheet."""
-    return "" if value is None else str(inert(value))
+    return "" if value is None else str(value)
 
 
 @functools.lru_cache(maxsize=1000)

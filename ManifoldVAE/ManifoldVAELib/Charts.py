@@ -5,6 +5,7 @@ from typing import Any
 
 import slicer
 
+from latent_common.tables import as_typed
 from LatentImagingLib import Nodes
 from manifold_vae.maps.plots import Plot, Series
 from ManifoldVAELib import MapViews
@@ -64,7 +65,7 @@ def selectedNames(seriesIds: Any, selections: Any) -> list[str]:
         if labels is not None and node.GetMarkerStyle() != node.MarkerStyleDiamond:
             rows = selections.GetItemAsObject(index)
             names += [labels.GetValue(rows.GetValue(i)) for i in range(rows.GetNumberOfValues())]
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(map(as_typed, names)))
 
 
 def _setSeries(node: Any, series: Series) -> None:

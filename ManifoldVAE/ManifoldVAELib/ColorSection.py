@@ -6,6 +6,7 @@ import qt
 from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
+from latent_common.tables import as_typed
 from LatentImagingLib import Nodes
 from LatentImagingLib.Panel import Panel
 
@@ -70,7 +71,8 @@ class ColorSection:
     def _show(self) -> None:
         table = self.table()
         count = table.GetNumberOfColumns() if table else 0
-        columns = [name for index in range(count) if (name := table.GetColumnName(index).strip())]
+        names = (as_typed(table.GetColumnName(index)).strip() for index in range(count))
+        columns = list(filter(None, names))
         if columns != self._columns:
             self._columns = columns
             self._ui.columnComboBox.clear()

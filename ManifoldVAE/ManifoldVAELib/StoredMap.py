@@ -9,6 +9,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from latent_common.errors import InputError
+from latent_common.tables import as_typed
 from manifold_vae.clinical.colouring import Group
 from manifold_vae.maps.cohort_map import CohortMap, scan_names
 from manifold_vae.maps.plots import Plot, map_plot, tsne_title, with_new_scans
@@ -63,7 +64,7 @@ class StoredMap:
             raise InputError(_("There is no map yet. Click 'Show grid and map' first."))
         table = self._outputs.node(O.MAP_TABLE)
         column = table.GetColumnIndex("subject")
-        return [table.GetCellText(row, column) for row in range(table.GetNumberOfRows())]
+        return [as_typed(table.GetCellText(row, column)) for row in range(table.GetNumberOfRows())]
 
     def read(self, withImages: bool = False) -> CohortMap:
         count, stack = len(self.subjects()), self._outputs.node(O.MAP_IMAGES)

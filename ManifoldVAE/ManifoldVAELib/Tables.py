@@ -4,13 +4,15 @@ from typing import Any
 
 from vtk.util.numpy_support import vtk_to_numpy
 
+from latent_common.tables import as_typed
+
 
 def columnsOf(tableNode: Any) -> dict[str, list[Any]]:
-    """Numbers stay numbers, and text stays as it is."""
+    """Numbers stay numbers, and text is as the user gave it."""
     table = tableNode.GetTable()
     return {
-        column.GetName(): vtk_to_numpy(column).tolist()
+        as_typed(column.GetName() or ""): vtk_to_numpy(column).tolist()
         if column.IsNumeric()
-        else list(map(column.GetValue, range(column.GetNumberOfValues())))
+        else [as_typed(column.GetValue(row)) for row in range(column.GetNumberOfValues())]
         for column in map(table.GetColumn, range(table.GetNumberOfColumns()))
     }

@@ -98,6 +98,25 @@ def test_saving_asks_before_it_replaces_and_reports_a_bad_folder(host, panel, fa
     }
 
 
+def test_saved_tables_hold_no_formula_and_still_match_their_scans(host, slicer, brains, tmp_path):
+    panel, names = host.open("ManifoldVAE"), ["=1+1", "-p2", "'=p3"]
+    for name, path in zip(names, sorted(brains.glob("*.nrrd")), strict=False):
+        slicer.util.loadVolume(str(path), {"singleFile": True}).SetName(name)
+    (tmp_path / "t.csv").write_text("id,=site\n" + "".join(f"{n},@{n}\n" for n in names))
+    logic = panel.logic
+    logic.map()
+    table = logic.loadTable(tmp_path / "t.csv")
+    logic.colorMap(table, "=site")
+    assert logic.storedMap.subjects() == names
+    assert logic.select(names, table)["=site"] == [f"@{name}" for name in names]
+    cells = set()
+    for node in slicer.util.getNodesByClass("vtkMRMLTableNode"):
+        slicer.util.saveNode(node, str(tmp_path / "saved.tsv"))
+        cells |= set((tmp_path / "saved.tsv").read_text().split())
+    assert {"'=1+1", "'=site", "'@-p2"} <= cells
+    assert not [cell for cell in cells if cell.startswith(("=", "@", "-p"))]
+
+
 def test_names_and_cells_stay_text(host, slicer, brains, tmp_path):
     import qt
 
