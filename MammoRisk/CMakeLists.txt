@@ -47,20 +47,24 @@ set(MODULE_PYTHON_SCRIPTS
   mammo_risk/csae/fitting.py
   mammo_risk/csae/network.py
   mammo_risk/csae/pretraining.py
+  mammo_risk/csae/relief.py
   mammo_risk/density/__init__.py
   mammo_risk/density/agreement.py
   mammo_risk/density/augmentation.py
   mammo_risk/density/canvas.py
   mammo_risk/density/checks.py
+  mammo_risk/density/digital_rule.py
   mammo_risk/density/examples.py
   mammo_risk/density/fine_tuning.py
   mammo_risk/density/measurement.py
   mammo_risk/density/mending.py
   mammo_risk/density/model.py
+  mammo_risk/density/muscle.py
   mammo_risk/density/recipes.py
   mammo_risk/density/segmentation.py
   mammo_risk/density/self_training.py
   mammo_risk/density/smoothing.py
+  mammo_risk/density/steadiness.py
   mammo_risk/density/training.py
   mammo_risk/evaluation.py
   mammo_risk/exam.py

@@ -8,7 +8,7 @@ from typing import Any
 from latent_common.errors import InputError
 from latent_common.limits import MOST_MODEL_BYTES, refuse_above
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 METADATA_KEY = "latent_imaging"
 RESEARCH_NOTICE = "For research only, not for diagnosis."
 _LARGEST_HEADER_BYTES = 16_000_000

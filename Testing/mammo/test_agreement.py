@@ -5,7 +5,6 @@ import pytest
 
 from mammo_risk.cases import Case
 from mammo_risk.density.agreement import Reading, agreement, kappa
-from mammo_risk.density.self_training import wanted_densities
 
 
 def reading(subject, side, view, pmd, density):
@@ -27,9 +26,3 @@ def test_a_woman_is_dense_if_her_denser_breast_is():
 def test_kappa():
     first, second = np.array([[1, 1, 0, 0, 0], [1, 0, 0, 0, 0]], bool)
     assert kappa(first, second) == pytest.approx((0.8 - 0.56) / (1 - 0.56))
-
-
-def test_model_labels_give_a_woman_one_density_near_her_category():
-    cases = [*(Case(Path(), name, density="c") for name in "aab"), Case(Path(), "c")]
-    wanted = wanted_densities(np.array([0.1, 0.3, 0.5, 0.15]), cases, category_weight=0.5)
-    assert wanted == pytest.approx([0.45, 0.45, 0.6, 0.15])

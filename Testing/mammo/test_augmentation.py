@@ -7,6 +7,7 @@ from mammo_risk.density.augmentation import TARGETS, augment
 from mammo_risk.density.canvas import CANVAS
 from mammo_risk.density.examples import STORED_IMAGE, STORED_TARGET
 from mammo_risk.density.recipes import RECIPES
+from mammo_risk.density.steadiness import unsteadiness, with_coarse_copies
 from mammo_risk.density.training import segmentation_loss
 from mammo_risk.tissue import DENSE, FATTY
 
@@ -39,5 +40,5 @@ def test_a_step_stays_on_its_device_and_reads_no_value_as_a_cuda_graph_requires(
     images = torch.empty(6, 1, *STORED_IMAGE, device="meta")
     targets = torch.empty(6, 4, *STORED_TARGET, device="meta")
     images, targets = augment(images, targets, torch.ones(6, dtype=bool, device="meta"))
-    logits = MultiscaleCSAE(RECIPES["default"].architecture).to("meta")(images)
-    assert segmentation_loss(logits, targets, 1).is_meta
+    logits = MultiscaleCSAE(RECIPES["default"].architecture).to("meta")(with_coarse_copies(images))
+    assert (segmentation_loss(logits[:6], targets, 1) + unsteadiness(logits, targets)).is_meta

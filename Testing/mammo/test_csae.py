@@ -7,6 +7,7 @@ from mammo_risk.csae import autoencoder as ae
 from mammo_risk.csae.detail import with_detail
 from mammo_risk.csae.network import Architecture, MultiscaleCSAE
 from mammo_risk.csae.pretraining import pretrain, random_patches
+from mammo_risk.csae.relief import convexity
 from mammo_risk.density.recipes import RECIPES as DENSITY_RECIPES
 from mammo_risk.texture.recipes import RECIPES as TEXTURE_RECIPES
 
@@ -90,6 +91,33 @@ def test_bright_strands_skew_the_detail_whatever_their_contrast_and_noise_does_n
     assert skew[1:3].tolist() == pytest.approx([skew[0].item(), -skew[0].item()], rel=0.15)
     assert abs(skew[3]) < 0.15
     assert (strength[1] - strength[0]).exp().item() == pytest.approx(0.3, rel=0.1)
+
+
+@pytest.mark.parametrize("height", [0.05, 1])
+@pytest.mark.parametrize(
+    ("surface", "expected"),
+    [
+        (lambda y, x: x * x + y * y, -1),
+        (lambda y, x: (x + y) ** 2, -(0.5**0.5)),
+        (lambda y, x: x * y, 0),
+        (lambda y, x: -x * x, 0.5**0.5),
+        (lambda y, x: -x * x - y * y, 1),
+    ],
+    ids=["pit", "slanting valley", "saddle", "ridge", "peak"],
+)
+def test_convexity_names_a_shape_whatever_its_height_and_slope(surface, expected, height):
+    y, x = torch.meshgrid(torch.arange(-4.0, 5), torch.arange(-4.0, 5), indexing="ij")
+    image = height * surface(y, x) + 0.3 * x + 2
+    assert convexity(image[None, None])[0, 0, 4, 4].item() == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("recipe", DENSITY_RECIPES.values())
+def test_favouring_a_class_raises_its_logit_alone(recipe):
+    network, image = MultiscaleCSAE(recipe.architecture).eval(), torch.rand(1, 1, 64, 64)
+    before = network(image)
+    network.favour(2, 0.5)
+    expected = tensor([0, 0, 0.5, 0]).view(1, 4, 1, 1).expand_as(before)
+    torch.testing.assert_close(network(image) - before, expected)
 
 
 def test_a_network_with_a_stride_answers_on_the_same_grid():

@@ -188,7 +188,7 @@ def test_bright_padding_is_no_tissue(write, check, pixels, original):
     dataset = pydicom.dcmread(path)
     dataset.add_new("PixelPaddingValue", "US", 4095)
     dataset.save_as(path)
-    check(path)
+    check(path, points=1.5)
 
 
 def test_raw_images_are_log_transformed_and_flagged(write, check, pixels):

@@ -15,6 +15,10 @@ def test_film_masks_are_reproduced(data, tmp_path):
     assert evaluation.measures["Pectoral Dice"].value > 0.95
 
 
+def test_a_large_breast_beside_unexposed_film_is_scored(data):
+    assert analyze(read_mammogram(data / "mini-mias/images/mdb133.png")).scores.pmd_percent < 20
+
+
 def test_digital_views_are_scored_and_flagged_as_unlike_film(data):
     cases = read_cases([data / "cdd-cesm" / "cases.csv"])[::4]
     analyses = [analyze(read_mammogram(case.image)) for case in cases]

@@ -1,5 +1,6 @@
 """How far PMD moves when real images are stored as a raw or a GE processed image would be, and
-how often the side and the view are told rightly from the pixels.
+how often the side and the view are told rightly from the pixels. The models are those of
+`validation.density`, each on the women that it did not see.
 
 python -m validation.clinic DATA
 """
@@ -16,6 +17,9 @@ from mammo_risk.cases import read_cases
 from mammo_risk.images.mammogram import Mammogram
 from mammo_risk.images.reading import read_mammogram
 from mammo_risk.tissue import FATTY, PECTORAL
+from validation.density import WORK
+from validation.density_runs import model_path
+from validation.folds import fold_of_subject
 
 
 def as_dose(pixels: np.ndarray) -> np.ndarray:
@@ -38,13 +42,15 @@ def as_ge_processed(pixels: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def main(data: Path) -> None:
-    rows = []
+    rows, fold_of = [], fold_of_subject()
     for case in read_cases([data / "cdd-cesm" / "cases.csv"]):
         pixels = read_mammogram(case.image).pixels
-        analysis = analyze(Mammogram(pixels))
+        model = model_path(WORK, "default", fold_of[case.subject])
+        analysis = analyze(Mammogram(pixels), model)
         origin, pmd = analysis.scores.origin, analysis.scores.pmd_percent
         try:
-            ge = analyze(Mammogram(as_ge_processed(pixels, analysis.labels))).scores.pmd_percent
+            altered = Mammogram(as_ge_processed(pixels, analysis.labels))
+            ge = analyze(altered, model).scores.pmd_percent
         except InputError:
             ge = pmd + 100
         rows.append(

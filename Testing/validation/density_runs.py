@@ -31,7 +31,8 @@ VARIANTS = {
     "default": _DEFAULT,
     "masks-only": _MASKS_ONLY,
     "masks-only-no-detail": replace(
-        _MASKS_ONLY, architecture=replace(_DEFAULT.architecture, sees_detail=False)
+        _MASKS_ONLY,
+        architecture=replace(_DEFAULT.architecture, sees_detail=False, sees_relief=False),
     ),
     "paper": _PAPER,
     "paper-canonical": replace(_PAPER, pretraining=CANONICAL),

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from latent_common.limits import refuse_above
-from mammo_risk.csae import detail
+from mammo_risk.csae import detail, relief
 
 POOLING = 2
 _MOST_PARTS, _MOST_MAPS, _WIDEST_KERNEL, _LONGEST_STEP = 8, 512, 15, 64
@@ -33,6 +33,10 @@ class Architecture:
     """Whether each branch is given maps of the detail at its scale, beside the image."""
     stride: int = 1
     """Of each branch's first layer. The classifier answers for every pixel that it steps over."""
+    sees_relief: bool = False
+    """Whether the merging layers are given maps of the image's pits and peaks."""
+    looks_closer: bool = False
+    """Whether, in use, its answer is averaged with that for a larger copy of the image."""
 
     @property
     def outputs(self) -> int:
@@ -118,6 +122,10 @@ class MultiscaleCSAE(nn.Module):
         self.readouts = nn.ModuleList(
             nn.Conv2d(features, merged or outputs, 1) for _ in architecture.scales
         )
+        if architecture.sees_relief:
+            self.relief = nn.Sequential(
+                nn.BatchNorm2d(relief.CHANNELS), nn.Conv2d(relief.CHANNELS, merged or outputs, 1)
+            )
         self.head = nn.Sequential()
         if merged:
             self.head.append(Merge(merged, architecture.merge_dilations, architecture.batch_norm))
@@ -146,7 +154,16 @@ class MultiscaleCSAE(nn.Module):
         total = parts.pop()
         for finer in reversed(parts):
             total = finer + F.interpolate(total, finer.shape[2:], mode="bilinear").to(finer.dtype)
+        if self.architecture.sees_relief:
+            step = images.shape[2] // total.shape[2]
+            total = total + self.relief(relief.relief_maps(images, step))
         return F.pixel_shuffle(self.head(total), self.architecture.stride)
+
+    @torch.no_grad()
+    def favour(self, label: int, log_odds: float) -> None:
+        """Raise one class's logit everywhere."""
+        classifier = self.head[-1] if len(self.head) else self.readouts[0]
+        classifier.get_parameter("bias").view(self.architecture.classes, -1)[label] += log_odds
 
     def freeze_all_but_last_layers(self) -> None:
         """The poster trains the classifier together with the last layer of each branch only."""

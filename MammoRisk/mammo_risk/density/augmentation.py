@@ -24,11 +24,13 @@ def augment(images: Tensor, targets: Tensor, is_film: Tensor) -> tuple[Tensor, T
     places = _random_places(targets)
     images, targets = _sampled(images, stretched(places)), _sampled(targets, places)
     is_film = is_film.view(-1, 1, 1, 1)
+    images = _with_other_muscle(images, targets)
     rows, images = _MADE_DIGITAL, _with_film_base(images, is_film)
     images[rows] = _as_digital(images[rows], targets[rows]).where(is_film[rows], images[rows])
     images = _with_random_response(images).where(
         is_film, _with_other_local_contrast(images, targets)
     )
+    images = images.minimum(_between(images, 0.75, 2.5))  # A mass can saturate the image.
     images, targets = _with_clutter(images, targets)
     images = normalise(images, F.interpolate(1 - targets[:, BACKGROUND, None], CANVAS))
     images = images.pow(_between(images, 0.85, 1.18)) * _between(images, 0.93, 1.07)
@@ -89,11 +91,11 @@ def _random_places(targets: Tensor) -> Tensor:
     down = torch.where(_chance(targets, 0.05), 1 - down, down)
 
     # Mirrored at the nipple's level, an MLO view's lower half is a half disc without muscle.
-    as_cc = _chance(targets, 0.25)
     fold = top + height * _between(targets, 0.5, 0.65)
     centre = _between(targets, 0.4, 0.6)
     folded = torch.maximum((down - centre) / (1 - centre), (centre - down) / centre)
     muscle = targets[:, PECTORAL, None, ::2, ::2] > 0.5
+    as_cc = _chance(targets, 0.25) & muscle.flatten(1).any(dim=1).view(-1, 1, 1, 1)
     rows = torch.linspace(0, 1, muscle.shape[2], device=muscle.device).view(1, 1, -1, 1)
     muscle_depth = (muscle & (rows > fold)).any(dim=2, keepdim=True).float().mean(3, keepdim=True)
 
@@ -132,6 +134,20 @@ def _as_digital(images: Tensor, targets: Tensor) -> Tensor:
     rim = torch.where(_chance(images, 0.3), thickened, 1 - soft_body)
     images = images + rim * _between(images, 0, 1.4) * (1 + 0.6 * field(images, 5)).clamp(min=0)
     return normalise((images - fat * _between(images, -0.6, 0.75)).clamp(min=0.01) * body, body)
+
+
+def _with_other_muscle(images: Tensor, targets: Tensor) -> Tensor:
+    """Some muscles are hardly brighter than fat, and folds of skin run along others."""
+    muscle, small = targets[:, PECTORAL, None], images[..., ::2, ::2]
+    fat = blur_within(small, targets[:, FATTY, None], 32, TARGETS)
+    excess = (blur_within(small, muscle, 8, TARGETS) - fat).clamp(min=0)
+    fading = excess * _between(images, 0.3, 1) * _chance(images, 0.35)
+    down, forward = _coordinates(images, TARGETS)
+    across = forward + down * _between(images, 0, 1.5) + 0.03 * field(images, 4, TARGETS)
+    bands = torch.sin(across * _between(images, 8, 35) + _between(images, 0, 2 * torch.pi))
+    folds = (bands * _between(images, 1, 8)).tanh() + 0.5 * field(images, 8, TARGETS)
+    folds = folds * (excess + 0.3 * small) * _between(images, 0, 0.4) * _chance(images, 0.35)
+    return (images + stretched((folds - fading) * muscle)).clamp(min=0)
 
 
 def _with_film_base(images: Tensor, is_film: Tensor) -> Tensor:

@@ -7,9 +7,13 @@ independent of gain and gamma.
 import math
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
+from mammo_risk.images.upright import resize
+
 CANVAS = (256, 160)
+LARGER_CANVAS = (320, 192)
 TIGHT = (0.03, 0.06)
 LOOSE = (0.15, 0.3)
 
@@ -27,6 +31,20 @@ def box_around(mask: Tensor, shape: tuple[int, ...], margins: tuple[float, float
         before = extra if axis == 0 else 0.03 * (stop - start)
         spans.append(slice(max(0, round(start - before)), min(shape[axis], round(stop + extra))))
     return spans[0], spans[1]
+
+
+def on_canvas(pixels: Tensor, canvas: tuple[int, int]) -> Tensor:
+    """A small image is enlarged by cubics: straight lines would blur it, and PMD would rise."""
+    enlarged = tuple(map(max, pixels.shape, canvas))
+    if enlarged != pixels.shape:
+        pixels = F.interpolate(pixels[None, None], enlarged, mode="bicubic")[0, 0].clamp(min=0)
+    return resize(pixels, canvas)
+
+
+def framed(maps: Tensor, body: Tensor) -> Tensor:
+    """Maps (C, H, W) cut to the box of a body of any size, on the canvas."""
+    rows, columns = box_around(body, maps.shape[1:], TIGHT)
+    return resize(maps[:, rows, columns], CANVAS)
 
 
 def normalise(images: Tensor, breast: Tensor) -> Tensor:

@@ -26,6 +26,7 @@ def check_is_mammogram(upright: Upright, tissue: TissueOdds) -> tuple[str, ...]:
     wall, front = (height / len(box) for height in end_heights(box))
     level = np.median(image[body])
     detail = np.abs(ndimage.laplace(image))
+    beside &= ~_film_edge(image > level / 2)
     clutter = np.percentile(detail[beside], 70) / level if level and beside.any() else 0
 
     if not level or not beside.any() or front > 0.8:
@@ -41,3 +42,10 @@ def check_is_mammogram(upright: Upright, tissue: TissueOdds) -> tuple[str, ...]:
     else:
         return (_DOUBTFUL,) if front > 0.5 or wall < 0.62 or clutter > 0.04 else ()
     raise InputError(f"This does not look like a mammogram: {problem}.")
+
+
+def _film_edge(bright: np.ndarray) -> np.ndarray:
+    """Unexposed film opposite the chest wall, which is most of what lies beside a large breast."""
+    columns = bright.mean(axis=0) > 0.9
+    columns[: -max(1, len(columns) // 10)] = False
+    return ndimage.binary_dilation(columns, iterations=2)

@@ -16,7 +16,7 @@ from mammo_risk.images.reading import read_mammogram
 from mammo_risk.images.upright import make_upright, resize
 from mammo_risk.tissue import BACKGROUND
 
-STORED_IMAGE = (320, 224)
+STORED_IMAGE = (416, 288)
 STORED_TARGET = (192, 128)
 
 

@@ -9,7 +9,7 @@ from torch import nn
 
 from mammo_risk.density.checks import check_is_mammogram
 from mammo_risk.density.mending import with_white_cores, without_padding
-from mammo_risk.density.segmentation import TissueOdds, segment
+from mammo_risk.density.segmentation import TissueOdds, segment, with_closer_look
 from mammo_risk.images.mammogram import Mammogram
 from mammo_risk.images.upright import Upright, make_upright
 from mammo_risk.scores import area_cm2
@@ -56,6 +56,7 @@ def measure_density(mammogram: Mammogram, network: nn.Module) -> Density:
         other = segment(network, turned.pixels, turned.rough_breast)
         if _muscle_share(other, lower_half=False) > _LEAST_MUSCLE_SHARE:
             upright, tissue = turned, other
+    tissue = with_closer_look(network, tissue, upright.pixels)
     if upright.air is not None:  # The network allows for a dim skin line, as on film.
         tissue = replace(tissue, body=tissue.body.where(~upright.air, -tissue.body.abs()))
     tissue = without_padding(with_white_cores(tissue, upright.pixels), upright.pixels)

@@ -14,7 +14,7 @@ from mammo_risk.bundled import DENSITY_KIND
 from mammo_risk.csae.network import Architecture, MultiscaleCSAE
 from mammo_risk.density.examples import Example
 from mammo_risk.density.recipes import DensityRecipe
-from mammo_risk.density.segmentation import segment
+from mammo_risk.density.segmentation import segment, with_closer_look
 from mammo_risk.density.training import train_network
 
 
@@ -61,5 +61,10 @@ def cut_between_categories(network: MultiscaleCSAE, examples: Sequence[Example])
     groups = [[e for e in examples if e.case.is_acr_dense is dense] for dense in (False, True)]
     if not all(groups):
         return None
-    means = [np.mean([segment(network, e.image, e.body).density for e in g]) for g in groups]
+
+    def density(example: Example) -> float:
+        tissue = segment(network, example.image, example.body)
+        return with_closer_look(network, tissue, example.image).density
+
+    means = [np.mean([density(example) for example in group]) for group in groups]
     return round(100 * float(np.mean(means)), 1)

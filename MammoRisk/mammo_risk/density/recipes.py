@@ -20,6 +20,8 @@ class DensityRecipe:
     """One round each: label the images without masks, then train on everything."""
     category_weight: float = 0.6
     """How much of the spread within a density category is removed from model-labelled masks."""
+    lean_to_dense: float = 0.0
+    """Added to the log-odds after training: in women whom it has not seen, PMD runs low."""
     batch_size: int = 16
     learning_rate: float = 6e-3
 
@@ -35,13 +37,16 @@ RECIPES = {
             merge_dilations=(1, 2, 4),
             sees_detail=True,
             stride=2,
+            sees_relief=True,
+            looks_closer=True,
         ),
         Pretraining(),
         fine_tune_all_layers=True,
         augment=True,
         region_weight=0.7,
         steps=500,
-        self_training_steps=(500, 2000),
+        self_training_steps=(500, 1400),
+        lean_to_dense=0.3,
     ),
     # Three scales of two layers make the poster's six. Both layers have more units than inputs.
     "paper": DensityRecipe(

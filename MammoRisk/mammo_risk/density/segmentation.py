@@ -9,7 +9,19 @@ from scipy import ndimage
 from torch import Tensor, nn
 
 from latent_common.errors import InputError
-from mammo_risk.density.canvas import CANVAS, LOOSE, TIGHT, Box, box_around, centred, normalise
+from mammo_risk.csae.network import MultiscaleCSAE
+from mammo_risk.density.canvas import (
+    CANVAS,
+    LARGER_CANVAS,
+    LOOSE,
+    TIGHT,
+    Box,
+    box_around,
+    centred,
+    normalise,
+    on_canvas,
+)
+from mammo_risk.density.muscle import with_smooth_edge
 from mammo_risk.images.rough_outline import largest_part
 from mammo_risk.images.upright import resize
 from mammo_risk.tissue import BACKGROUND, DENSE, FATTY, PECTORAL
@@ -70,25 +82,45 @@ def segment(network: nn.Module, pixels: Tensor, rough_breast: Tensor) -> TissueO
     body = resize(rough_breast, shape) > 0.5
     for margins in (LOOSE, TIGHT):
         box = box_around(body, shape, margins)
-        odds = _classify(network, pixels[box], body[box]).placed(box, shape)
+        found = _classify(network, pixels[box], body[box])
+        odds = _tidied(found, smooth_muscle=margins == TIGHT).placed(box, shape)
         body = odds.body > 0
         if not odds.breast.any():
             raise InputError("No breast was found in the image.")
     return odds
 
 
-def _classify(network: nn.Module, pixels: Tensor, body: Tensor) -> TissueOdds:
-    canvas = normalise(resize(pixels, CANVAS)[None, None], resize(body, CANVAS)[None, None])
+@torch.no_grad()
+def with_closer_look(network: nn.Module, tissue: TissueOdds, pixels: Tensor) -> TissueOdds:
+    """Average the dense odds with those from a larger canvas, which keeps finer detail."""
+    if not (isinstance(network, MultiscaleCSAE) and network.architecture.looks_closer):
+        return tissue
+    body = tissue.body > 0
+    box = box_around(body, pixels.shape, TIGHT)
+    closer = _classify(network, pixels[box], body[box], LARGER_CANVAS).dense
+    dense = tissue.dense.clone()
+    dense[box] = (dense[box] + resize(closer, dense[box].shape)) / 2
+    return replace(tissue, dense=dense)
+
+
+def _classify(
+    network: nn.Module, pixels: Tensor, body: Tensor, size: tuple[int, int] = CANVAS
+) -> TissueOdds:
+    canvas = normalise(on_canvas(pixels, size)[None, None], resize(body, size)[None, None])
     device = next(network.parameters()).device
     logits = network(centred(canvas).to(device))[0].float().cpu()
-    return _tidied(TissueOdds.from_logits(logits))
+    return TissueOdds.from_logits(logits)
 
 
-def _tidied(odds: TissueOdds) -> TissueOdds:
+def _tidied(odds: TissueOdds, smooth_muscle: bool) -> TissueOdds:
     """One body without holes, so no label or tape counts; one muscle, at the chest wall."""
     body = ndimage.binary_fill_holes(largest_part((odds.body > 0).numpy()))
     pectoral = largest_part((odds.pectoral > 0).numpy() & body)
-    wall = body.any(axis=0).argmax()
+    wall, top = body.any(axis=0).argmax(), body.any(axis=1).argmax()
+    if smooth_muscle and pectoral[: top + len(body) // 8].any():
+        smooth = with_smooth_edge(odds.pectoral.numpy(), body)
+        odds = replace(odds, pectoral=torch.from_numpy(smooth))
+        pectoral = largest_part((smooth > 0) & body)
     if not pectoral[:, : wall + body.shape[1] // 10].any():
         pectoral = np.zeros_like(pectoral)
     pectoral = np.logical_or.accumulate(pectoral[:, ::-1], axis=1)[:, ::-1].copy()

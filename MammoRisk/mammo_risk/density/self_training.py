@@ -9,6 +9,7 @@ from scipy import ndimage
 from torch import Tensor, nn
 
 from mammo_risk.cases import ACR_RANKS, DENSITY_RANKS, Case
+from mammo_risk.density import digital_rule
 from mammo_risk.density.examples import STORED_TARGET, Example
 from mammo_risk.density.segmentation import TissueOdds, segment
 from mammo_risk.images.rough_outline import largest_part
@@ -17,6 +18,7 @@ from mammo_risk.images.upright import resize
 # Our prior for the density of each category, on the scale of masks that outline regions.
 _ACR_DENSITY = (0.08, 0.25, 0.5, 0.75)
 _MIAS_DENSITY = (0.1, 0.36, 0.6)
+_RULE_WEIGHT = 0.75
 _SKIN_ZONE = 11
 _CERTAIN = 8.0
 _SHARPENING = 2.0
@@ -28,6 +30,10 @@ def model_labelled_targets(
     odds = [_corrected(_segment(network, example), example) for example in examples]
     densities = np.array([found.density for found in odds])
     wanted = wanted_densities(densities, [example.case for example in examples], category_weight)
+    if digital := [row for row, example in enumerate(examples) if example.is_digital]:
+        pairs = [(examples[row], odds[row]) for row in digital]
+        wanted[digital] = _drawn_to_the_rule(wanted[digital], pairs)
+    wanted = wanted.clip(0.02, 0.9)
     return [_with_density(o, share).probabilities() for o, share in zip(odds, wanted, strict=True)]
 
 
@@ -41,9 +47,22 @@ def wanted_densities(
     for category in set(categories) - {""}:
         rows = categories == category
         departure = wanted[rows] - wanted[rows].mean()
-        levels = _ACR_DENSITY if category in ACR_RANKS else _MIAS_DENSITY
-        wanted[rows] = levels[DENSITY_RANKS[category]] + (1 - category_weight) * departure
-    return wanted.clip(0.02, 0.9)
+        wanted[rows] = _typical_density(category) + (1 - category_weight) * departure
+    return wanted
+
+
+def _drawn_to_the_rule(
+    densities: np.ndarray, digital: Sequence[tuple[Example, TissueOdds]]
+) -> np.ndarray:
+    shares = [digital_rule.bright_and_pitted_shares(e.image, odds) for e, odds in digital]
+    typical = [_typical_density(example.case.density) for example, _ in digital]
+    by_rule = digital_rule.densities_by_rule(np.array(shares), np.array(typical))
+    return densities if by_rule is None else densities + _RULE_WEIGHT * (by_rule - densities)
+
+
+def _typical_density(category: str) -> float:
+    levels = _ACR_DENSITY if category in ACR_RANKS else _MIAS_DENSITY
+    return levels[DENSITY_RANKS[category]] if category else np.nan
 
 
 def _segment(network: nn.Module, example: Example) -> TissueOdds:
@@ -64,9 +83,7 @@ def _corrected_for_digital(odds: TissueOdds, example: Example) -> TissueOdds:
     lit = largest_part(image > 0.12 * np.median(image[example.body.numpy()]))
     walled = np.pad(lit, ((0, 0), (1, 0)), constant_values=True)
     body = ndimage.binary_fill_holes(walled)[:, 1:]
-    to_the_wall = np.logical_or.accumulate(body[:, ::-1], axis=1)[:, ::-1]
-    beyond_skin = np.pad(to_the_wall, ((0, 0), (0, 1)))
-    near_skin = (1 - ndimage.distance_transform_edt(beyond_skin)[:, :-1] / _SKIN_ZONE).clip(0, 1)
+    near_skin = (1 - digital_rule.depth_under_skin(body) / _SKIN_ZONE).clip(0, 1)
     smooth = ndimage.gaussian_filter(image, 1.5)
     brightness = (smooth - smooth[body].mean()) / smooth[body].std()
     dense = odds.dense.numpy() / 2 + 2 * brightness

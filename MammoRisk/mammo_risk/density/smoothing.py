@@ -25,9 +25,10 @@ def blur(maps: Tensor, radius: int, shape: Shape = CANVAS) -> Tensor:
     return stretched(_coarse(maps, radius), shape)
 
 
-def blur_within(maps: Tensor, region: Tensor, radius: int) -> Tensor:
+def blur_within(maps: Tensor, region: Tensor, radius: int, shape: Shape = CANVAS) -> Tensor:
     """The local mean over the region alone."""
-    return stretched(_coarse(maps * region, radius) / _coarse(region, radius).clamp(min=1e-3))
+    means = _coarse(maps * region, radius) / _coarse(region, radius).clamp(min=1e-3)
+    return stretched(means, shape)
 
 
 def _coarse(maps: Tensor, radius: int) -> Tensor:

@@ -16,10 +16,11 @@ from mammo_risk.csae.fitting import fit, in_steps
 from mammo_risk.csae.network import MultiscaleCSAE
 from mammo_risk.csae.pretraining import pretrain
 from mammo_risk.density.augmentation import augment
-from mammo_risk.density.canvas import CANVAS, TIGHT, box_around, centred, normalise
+from mammo_risk.density.canvas import centred, framed, normalise
 from mammo_risk.density.examples import Example
 from mammo_risk.density.recipes import DensityRecipe
 from mammo_risk.density.self_training import model_labelled_targets
+from mammo_risk.density.steadiness import unsteadiness, with_coarse_copies
 from mammo_risk.images.upright import resize
 from mammo_risk.tissue import DENSE, FATTY
 
@@ -46,6 +47,7 @@ def train_network(
             targets = model_labelled_targets(network, unmasked, recipe.category_weight)
             labelled = list(zip(unmasked, targets, strict=True))
             fit_to_masks(network, masked, labelled, recipe, in_steps(steps), monitor, saved)
+    network.favour(DENSE, recipe.lean_to_dense)
     return network
 
 
@@ -72,6 +74,7 @@ def fit_to_masks(
         targets = torch.stack([framed(target, e.body) for e, target in pairs]).to(device)
     is_film = torch.tensor([not example.is_digital for example, _ in pairs], device=device)
     bounds = list(itertools.pairwise([0, *itertools.accumulate(map(len, groups))]))
+    steadies = recipe.augment and bool(model_labelled)
 
     def batch_loss() -> Tensor:
         # Experts' masks, other films and other digital images share every batch evenly.
@@ -83,8 +86,9 @@ def fit_to_masks(
             inputs, wanted = augment(inputs, wanted, is_film[rows])
             inputs = centred(inputs)
         with mixed_precision(device):
-            logits = network(inputs)
-        return segmentation_loss(logits.float(), wanted, recipe.region_weight)
+            logits = network(with_coarse_copies(inputs) if steadies else inputs).float()
+        loss = segmentation_loss(logits[: len(wanted)], wanted, recipe.region_weight)
+        return loss + unsteadiness(logits, wanted) if steadies else loss
 
     data = [images, targets]
     resumption_of = functools.partial(saved.of_loop, network, recipe, data) if saved else None
@@ -117,9 +121,3 @@ def plain_views(examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
 def _normalised(example: Example) -> Tensor:
     body = resize(example.body, example.image.shape)
     return normalise(example.image[None, None], body[None, None])
-
-
-def framed(maps: Tensor, body: Tensor) -> Tensor:
-    """Stored maps cut to the body's box, on the canvas."""
-    rows, columns = box_around(body, maps.shape[1:], TIGHT)
-    return resize(maps[:, rows, columns], CANVAS)
