@@ -57,6 +57,21 @@ def bootstrap(
     return Estimate(value, float(low), float(high))
 
 
+def shuffled_by_subject(subjects: ArrayLike, labels: np.ndarray, draws: int) -> list[np.ndarray]:
+    """The subjects' labels, dealt out among them at random."""
+    _, first, subject_of = np.unique(subjects, return_index=True, return_inverse=True)
+    random = np.random.default_rng(0)
+    return [random.permutation(labels[first])[subject_of] for _ in range(draws)]
+
+
+def permutation_p(observed: float, shuffled: np.ndarray) -> Estimate:
+    """One-sided. Its interval is the uncertainty that the limited number of shuffles leaves."""
+    from scipy.stats import binomtest
+
+    test = binomtest(1 + int((shuffled >= observed).sum()), 1 + len(shuffled))
+    return Estimate(*map(float, (test.statistic, *test.proportion_ci())))
+
+
 def ranks(values: np.ndarray) -> np.ndarray:
     """Ranks from 1; ties share their mean rank."""
     ordered = np.sort(values)

@@ -74,6 +74,7 @@ def analyze(
         dense_from_percent=for_density.dense_from_percent,
         tone=mammogram.tone,
         density_model=_model_digest(density_model or DENSITY_MODEL)[:12],
+        dense_agreement=for_density.dense_agreement,
     )
     return Analysis(scores, density, texture)
 

@@ -9,7 +9,7 @@ import numpy as np
 from latent_common.errors import InputError
 from latent_common.figures import plotting
 from latent_common.progress import SILENT, Monitor
-from latent_common.statistics import Estimate, as_rows, auc
+from latent_common.statistics import Estimate, as_rows, auc, permutation_p, shuffled_by_subject
 from latent_common.tables import write_csv
 from mammo_risk.analysis import analyze
 from mammo_risk.bundled import DENSITY_MODEL, TEXTURE_MODEL
@@ -19,6 +19,8 @@ from mammo_risk.density.model import load_density_model
 from mammo_risk.images.reading import read_mammogram
 from mammo_risk.texture.evaluation import worth
 from mammo_risk.texture.model import load_texture_model
+
+_SHUFFLES = 1999
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,14 @@ def _case_control(
         return {}
     pmd = np.array([readings[row].pmd_percent for row in rows])
     plot_roc(is_case, {"Texture": textures[rows], "PMD": pmd}, out / "roc.png")
-    return worth([readings[row].case.subject for row in rows], is_case, textures[rows], pmd)
+    cases, scores = [readings[row].case for row in rows], textures[rows]
+    found, subjects = worth(cases, scores, pmd), [case.subject for case in cases]
+    # Labels can be dealt out among the women only if each woman has one.
+    if len(set(zip(subjects, is_case, strict=True))) == len(set(subjects)):
+        shuffles = shuffled_by_subject(subjects, is_case, _SHUFFLES)
+        by_chance = np.array([auc(labels, scores) for labels in shuffles])
+        found["Texture permutation p"] = permutation_p(auc(is_case, scores), by_chance)
+    return found
 
 
 def _row(reading: Reading, texture_score: float) -> dict[str, object]:

@@ -147,6 +147,11 @@ class Exam:
             return None
         return dense_estimate(max(each.pmd_percent for each in self.breasts.values()), *cuts)
 
+    @property
+    def dense_agreement(self) -> str:
+        found = {view.scores.dense_agreement for view in self.counted.values()} - {""}
+        return " and ".join(sorted(found)) if self.dense_estimate else ""
+
     def change_from(self, prior: "Exam") -> Change | None:
         """None if no position counts in both exams: a CC is never compared with an MLO."""
         refuse_other_patients(self.views + prior.views)

@@ -138,7 +138,7 @@ def _reading(model: DensityModel, case: Case, read: Reader) -> Reading:
         labels = measure_density(mammogram, model.network).labels
     except InputError:  # Leaving out an image in which it finds no breast would flatter a model.
         labels = np.zeros_like(expert)
-    return compare_labels(case, labels, expert)
+    return compare_labels(case, labels, expert, model.dense_from_percent)
 
 
 def _with_evaluation(card: ModelCard, ours: list[Reading], before: list[Reading]) -> ModelCard:

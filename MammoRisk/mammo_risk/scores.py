@@ -45,6 +45,8 @@ class Scores:
     """What was done to the file's values."""
     density_model: str = ""
     """A digest of that model's file."""
+    dense_agreement: str = ""
+    """How often that model's estimate agreed with radiologists, with its 95% interval."""
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Scores":

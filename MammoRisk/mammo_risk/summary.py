@@ -28,7 +28,8 @@ def estimate_text(exam: Exam) -> str:
     if exam.dense_estimate is None:
         return "Not available"
     basis = "the denser breast" if len(exam.breasts) > 1 else "one breast"
-    return f"{_ESTIMATES[exam.dense_estimate]}, estimated from {basis}"
+    worth = exam.dense_agreement and f" Agreement with radiologists: {exam.dense_agreement}."
+    return f"{_ESTIMATES[exam.dense_estimate]}, estimated from {basis}.{worth}"
 
 
 def breasts_text(exam: Exam) -> str:

@@ -3,7 +3,14 @@ import pytest
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
-from latent_common.statistics import auc, bootstrap, spearman, subject_folds
+from latent_common.statistics import (
+    auc,
+    bootstrap,
+    permutation_p,
+    shuffled_by_subject,
+    spearman,
+    subject_folds,
+)
 
 
 def test_rank_statistics_agree_with_the_libraries_on_ties():
@@ -27,3 +34,11 @@ def test_copies_of_a_subject_do_not_narrow_the_interval():
     copied = bootstrap(np.mean, np.arange(40).repeat(10), values.repeat(10))
     assert once.high - once.low == pytest.approx(2 * 1.96 * values.std() / 40**0.5, rel=0.1)
     assert (copied.low, copied.high) == pytest.approx((once.low, once.high))
+
+
+def test_copies_of_a_subject_do_not_lower_the_p_value():
+    subjects = np.repeat(np.arange(4), 10)
+    labels = subjects >= 2
+    shuffled = [auc(each, subjects) for each in shuffled_by_subject(subjects, labels, 1999)]
+    p = permutation_p(auc(labels, subjects), np.array(shuffled))
+    assert p.low < 1 / 6 < p.high < 0.2, "one of the six ways to choose two of four"

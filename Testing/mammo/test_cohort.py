@@ -256,6 +256,9 @@ def test_a_killed_run_resumes_and_reuses_only_what_still_holds(tmp_path, exam, r
     replace(load_density_model(DENSITY_MODEL), dense_from_percent=99).save(tmp_path / "other")
     assert len(scored_again(tmp_path / "other")) == 4
     assert set(read_table(out / "scores.csv").text("dense_estimate")) == {"not dense"}
+    agreement = load_density_model(DENSITY_MODEL).dense_agreement
+    for table in ("scores.csv", "women.csv"):
+        assert set(read_table(out / table).text("dense_agreement")) == {agreement}
     assert [path.read_bytes() for path in out.glob("labels/*edited*")] == [b"a reader's edit"]
 
 

@@ -84,6 +84,7 @@ def planted_cases(tmp_path_factory, exam):
         Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(folder / f"{index}.png")
         rows.append(
             {"image": f"{index}.png", "subject": index, "spacing_mm": 0.4, "case": index % 2}
+            | {"finding": "Normal" if index % 3 else "benign"}
         )
     write_csv(folder / "cases.csv", rows)
     return folder / "cases.csv"
@@ -112,6 +113,9 @@ def test_a_texture_model_finds_a_planted_texture(tmp_path, monkeypatch, planted_
     assert not any("chance" in flag for flag in case.flags)
     assert run("evaluate", planted_cases, "--out", tmp_path, "--texture-model", tmp_path / "m") == 0
     assert (tmp_path / "roc.png").exists()
+    table = read_table(tmp_path / "measures.csv")
+    values = dict(zip(table.text("measure"), table.numbers("value"), strict=True))
+    assert values["Texture permutation p"] < 0.01 and values["Texture AUC on normal breasts"] > 0.9
 
 
 def test_too_few_women_for_a_texture_model(tmp_path, masked_cases, capsys):

@@ -78,6 +78,19 @@ def test_no_model_is_measured_on_a_woman_that_it_saw(
     assert card.performance.startswith(f"On {measured_on} held" if measured_on else "Not evaluated")
 
 
+@pytest.mark.parametrize(
+    ("categories", "agreement"), [("bbcc", ""), ("bbbccc", "not measured"), ("bc" * 9, "% to ")]
+)
+def test_dense_or_not_needs_a_few_women_and_says_what_is_known_of_it(
+    monkeypatch, all_dense, categories, agreement
+):
+    monkeypatch.setattr(own_models.fine_tuning, "fit_to_masks", lambda *_: None)
+    graded = [Case(Path("LCC"), str(row), density=acr) for row, acr in enumerate(categories)]
+    model = own_models.train_density(graded, start=DENSITY_MODEL, read=all_dense)
+    assert (model.dense_from_percent is not None) == bool(agreement)
+    assert agreement in model.dense_agreement
+
+
 def test_training_needs_a_mask(exam):
     with pytest.raises(InputError, match="needs images with masks"):
         own_models.train_density([Case(exam["LCC"], "a")], start=DENSITY_MODEL)

@@ -6,8 +6,11 @@ import torch
 
 from latent_common.device import seeded
 from mammo_risk.cases import Case
+from mammo_risk.density import training
 from mammo_risk.density.canvas import CANVAS
 from mammo_risk.density.digital_rule import bright_and_pitted_shares, densities_by_rule
+from mammo_risk.density.examples import Example
+from mammo_risk.density.recipes import RECIPES
 from mammo_risk.density.segmentation import TissueOdds
 from mammo_risk.density.self_training import wanted_densities
 from mammo_risk.density.steadiness import unsteadiness, with_coarse_copies
@@ -18,6 +21,26 @@ def test_model_labels_give_a_woman_one_density_near_her_category():
     cases = [*(Case(Path(), name, density="c") for name in "aab"), Case(Path(), "c")]
     wanted = wanted_densities(np.array([0.1, 0.3, 0.5, 0.15]), cases, category_weight=0.5)
     assert wanted == pytest.approx([0.45, 0.45, 0.6, 0.15])
+
+
+@pytest.mark.parametrize(("unmasked", "share"), [(1, 0.1), (9, 0.5), (40, 0.5)])
+def test_a_model_labelled_mask_never_weighs_more_than_an_experts(monkeypatch, unmasked, share):
+    shape, drawn = (24, 16), []
+    expert = Example(
+        Case(Path(), "a"), torch.rand(shape), torch.ones(shape) > 0, torch.zeros(4, *shape), False
+    )
+
+    def augment(images, targets, is_film):
+        drawn.append(targets.mean())
+        return images, targets
+
+    monkeypatch.setattr(training, "augment", augment)
+    monkeypatch.setattr(training, "with_coarse_copies", lambda images: images.repeat(2, 1, 1, 1))
+    labelled = [(expert, torch.ones(4, *shape))] * unmasked
+    with seeded(0):
+        network = torch.nn.Conv2d(1, 4, 1)
+        training.fit_to_masks(network, [expert] * 9, labelled, RECIPES["default"], [0.5] * 40)
+    assert np.mean(drawn) == pytest.approx(share, abs=0.04)
 
 
 def test_dark_cells_count_as_pits_and_a_gland_as_bright_whatever_the_gain():

@@ -27,6 +27,9 @@ def test_one_click_gives_overlay_scores_and_table(
     assert "SCT^76752008^Breast" in dense.GetTerminology()
     assert mammo.ui.pmdLabel.text == f"{expected.scores.pmd_percent:.1f} %"
     assert expected.scores.texture_model_auc in mammo.ui.textureLabel.text
+    agreement = expected.scores.dense_agreement
+    assert "% to " in agreement and agreement in mammo.ui.cardsLabel.text
+    assert mammo.ui.estimateLabel.text.endswith(f"Agreement with radiologists: {agreement}.")
     assert "pixel size is unknown" in mammo.ui.flagsLabel.text
     assert "Cumulus" in mammo.ui.cardsLabel.text
 

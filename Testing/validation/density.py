@@ -94,7 +94,8 @@ def bundle(figures: dict[str, Estimate]) -> None:
         title="Density model: a multiscale CSAE",
         trained_on="54 DDSM films with their authors' masks, and 274 MIAS films and 220 digital "
         "CDD-CESM views with model-labelled masks, guided by the radiologists' density categories.",
-        performance="On held-out women, with 95% intervals: dense Dice "
+        performance="In five folds by woman, two of which served in tuning, with 95% intervals: "
+        "dense Dice "
         f"{figures['ddsm-tissue: Dense Dice']} and PMD error "
         f"{figures['ddsm-tissue: PMD mean absolute error']:.1f} points on film. On digital images "
         "dense or not agrees with radiologists in "

@@ -11,7 +11,14 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from latent_common.statistics import Estimate, auc, bootstrap, subject_folds
+from latent_common.statistics import (
+    Estimate,
+    auc,
+    bootstrap,
+    permutation_p,
+    shuffled_by_subject,
+    subject_folds,
+)
 from mammo_risk.bundled import DENSITY_MODEL, TEXTURE_MODEL
 from mammo_risk.cases import read_cases
 from mammo_risk.density.measurement import measure_density
@@ -42,17 +49,12 @@ VARIANTS = {
 
 
 def measures(study: Study, scores: np.ndarray) -> dict[str, Estimate]:
-    normal = np.array([case.finding == "normal" for case in study.cases])
-    on_normal = (np.array(study.subjects)[normal], study.is_case[normal], scores[normal])
-    found = worth(study.subjects, study.is_case, scores, study.pmd_percent)
-    return found | {"AUC on normal breasts": bootstrap(auc, *on_normal)}
+    return worth(study.cases, scores, study.pmd_percent)
 
 
 def shuffled_aucs(study: Study, validation: CrossValidation) -> np.ndarray:
     """The whole cross-validation again, with the labels dealt out among the women at random."""
-    _, first, woman = np.unique(study.subjects, return_index=True, return_inverse=True)
-    random = np.random.default_rng(0)
-    shuffles = (random.permutation(study.is_case[first])[woman] for _ in range(PERMUTATIONS))
+    shuffles = shuffled_by_subject(study.subjects, study.is_case, PERMUTATIONS)
     return np.array([auc(labels, validation.scores(labels)) for labels in shuffles])
 
 
@@ -128,7 +130,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             f"Planted texture: AUC {bootstrap(auc, planted.subjects, planted.is_case, found):.3f}"
         )
         shuffled = shuffled_aucs(study, validation)
-        p = (1 + (shuffled >= auc(study.is_case, scores)).sum()) / (1 + len(shuffled))
+        p = permutation_p(auc(study.is_case, scores), shuffled).value
         print(f"Shuffled labels: AUC {shuffled.mean():.3f}, SD {shuffled.std():.3f}; p = {p:.3f}")
     print(markdown_table(columns))
 

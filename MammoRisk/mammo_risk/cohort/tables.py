@@ -14,12 +14,12 @@ from mammo_risk.scores import SCORE_COLUMNS, rounded
 _ORIGIN_COLUMNS = ("patient_id", "date", "side", "view", "side_source", "view_source", "kind")
 _IMAGE_COLUMNS = (
     *("file", "status", "message", *SCORE_COLUMNS, "labels", "overlay"),
-    *("woman", *_ORIGIN_COLUMNS, "left_out_because", "doubt", "tone"),
+    *("woman", *_ORIGIN_COLUMNS, "left_out_because", "doubt", "tone", "dense_agreement"),
 )
 _WOMAN_COLUMNS = (
     *("woman", "patient_id", "date", "views", *(field.name for field in fields(Average))),
     *("dense_estimate", "left_pmd_percent", "right_pmd_percent", "asymmetry_points"),
-    *("prior_date", "change_points", "noise_points", "message", "first_file"),
+    *("prior_date", "change_points", "noise_points", "message", "first_file", "dense_agreement"),
 )
 _IDENTITY_COLUMNS = ("patient_name", "birth_date")
 
@@ -46,6 +46,7 @@ def _image_row(result: Result) -> dict[str, object]:
         "labels": entry.relative(entry.labels),
         "overlay": entry.relative(entry.overlay) if entry.overlay.exists() else None,
         "tone": scores.tone,
+        "dense_agreement": scores.dense_agreement,
         **numbers,
         **{name: getattr(scores.origin, name) for name in _ORIGIN_COLUMNS},
         **rounded(asdict(standing)),
@@ -78,6 +79,7 @@ def _exam_row(exam: Exam, exams: list[Exam]) -> dict[str, object]:
             "views": " ".join(exam.counted),
             **(asdict(exam.woman) if exam.woman else {}),
             "dense_estimate": exam.dense_estimate,
+            "dense_agreement": exam.dense_agreement,
             "left_pmd_percent": left and left.pmd_percent,
             "right_pmd_percent": right and right.pmd_percent,
             "asymmetry_points": exam.asymmetry_points,

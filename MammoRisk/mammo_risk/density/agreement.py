@@ -13,6 +13,7 @@ from mammo_risk.images.labels import read_labels
 from mammo_risk.tissue import DENSE, FATTY, PECTORAL
 
 FEWEST_SUBJECTS = 3
+DENSE_AGREEMENT = "Dense or not: agreement"
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def agreement(readings: Sequence[Reading]) -> dict[str, Estimate]:
         ),
         "Left against right, r": (pearson, _pairs(readings, "view", "side")),
         "CC against MLO, r": (pearson, _pairs(readings, "side", "view")),
-        "Dense or not: agreement": (lambda ours, theirs: (ours == theirs).mean(), calls),
+        DENSE_AGREEMENT: (lambda ours, theirs: (ours == theirs).mean(), calls),
         "Dense or not: kappa": (kappa, calls),
         "Dense or not: sensitivity": (
             lambda ours, theirs: ours[theirs].sum() / theirs.sum(),

@@ -48,7 +48,7 @@ def fine_tune(
         title="Density model, fine-tuned",
         trained_on=f"Mammograms with masks: {len(masked)}. Women: {women}. "
         f"The starting model: {start.card.trained_on}",
-        limits=start.card.limits,
+        limits=start.card.limits and f"Of the starting model: {start.card.limits}",
         credit=start.card.credit,
     )
     return DensityModel(network, card, cut_between_categories(network, examples))

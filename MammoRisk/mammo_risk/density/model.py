@@ -1,7 +1,7 @@
 """A trained density model, and what it finds in one mammogram."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +10,10 @@ from latent_common.device import placed
 from latent_common.model_card import ModelCard, ModelHeader
 from latent_common.model_file import cached_until_changed, opening_model, save_model, with_weights
 from latent_common.progress import SILENT, Monitor
+from latent_common.statistics import Estimate
 from mammo_risk.bundled import DENSITY_KIND
 from mammo_risk.csae.network import Architecture, MultiscaleCSAE
+from mammo_risk.density.agreement import DENSE_AGREEMENT, FEWEST_SUBJECTS
 from mammo_risk.density.examples import Example
 from mammo_risk.density.recipes import DensityRecipe
 from mammo_risk.density.segmentation import segment, with_closer_look
@@ -24,6 +26,16 @@ class DensityModel:
     card: ModelCard
     dense_from_percent: float | None = None
     """The PMD from which a breast is estimated to be ACR c or d. None without ACR labels."""
+
+    @property
+    def dense_agreement(self) -> str:
+        """The share of held-out women on whom that estimate agreed with their ACR category."""
+        if self.dense_from_percent is None:
+            return ""
+        for name in (DENSE_AGREEMENT, f"cdd-cesm: {DENSE_AGREEMENT}"):  # Or on a bundled card.
+            if name in self.card.figures:
+                return f"{Estimate(**self.card.figures[name]):.0%}"
+        return "not measured"
 
     def save(self, path: str | Path) -> None:
         settings = {
@@ -40,7 +52,9 @@ def load_density_model(path: Path) -> DensityModel:
         network = with_weights(lambda: MultiscaleCSAE(architecture), weights)
         cut = header.settings["dense_from_percent"]
         cut = None if cut is None else float(cut)
-    return DensityModel(placed(network), header.card, cut)
+        model = DensityModel(network, header.card, cut)
+        _ = model.dense_agreement  # A damaged figure is refused here, and not at each image.
+    return replace(model, network=placed(network))
 
 
 def train_density_model(
@@ -57,9 +71,9 @@ def train_density_model(
 
 
 def cut_between_categories(network: MultiscaleCSAE, examples: Sequence[Example]) -> float | None:
-    """Midway between the mean PMD of categories a-b and of c-d."""
+    """Midway between the mean PMD of categories a-b and of c-d, given a few women of each."""
     groups = [[e for e in examples if e.case.is_acr_dense is dense] for dense in (False, True)]
-    if not all(groups):
+    if any(len({e.case.subject for e in group}) < FEWEST_SUBJECTS for group in groups):
         return None
 
     def density(example: Example) -> float:

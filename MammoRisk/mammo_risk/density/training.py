@@ -63,8 +63,11 @@ def fit_to_masks(
     device = best_device()
     groups = [[(e, e.target) for e in masked if e.target is not None]]
     for is_digital in (False, True):
-        if group := [pair for pair in model_labelled if pair[0].is_digital == is_digital]:
+        group = [pair for pair in model_labelled if pair[0].is_digital == is_digital]
+        if len(group) >= len(masked):
             groups.append(group)
+        else:  # With a share of its own, each of these would weigh more than an expert's mask.
+            groups[0] += group
     pairs = [pair for group in groups for pair in group]
     if recipe.augment:
         images = torch.cat([_normalised(example) for example, _ in pairs]).to(device)

@@ -114,9 +114,11 @@ class CrossValidation:
 
 
 def worth(
-    subjects: Sequence[str], is_case: np.ndarray, scores: np.ndarray, pmd_percent: np.ndarray
+    cases: Sequence[Case], scores: np.ndarray, pmd_percent: np.ndarray
 ) -> dict[str, Estimate]:
-    return {
+    subjects = np.array([case.subject for case in cases])
+    is_case = np.array([bool(case.is_case) for case in cases])
+    found = {
         "Texture AUC": bootstrap(auc, subjects, is_case, scores),
         "Texture r with PMD": bootstrap(pearson, subjects, scores, pmd_percent),
         "Texture odds ratio per SD, adjusted for PMD": bootstrap(
@@ -124,6 +126,12 @@ def worth(
         ),
         "PMD AUC": bootstrap(auc, subjects, is_case, pmd_percent),
     }
+    # Benign lesions are often commoner among controls, and a score could learn those.
+    normal = np.array([case.finding == "normal" for case in cases])
+    if len(set(is_case[normal])) == 2:
+        columns = subjects[normal], is_case[normal], scores[normal]
+        found["Texture AUC on normal breasts"] = bootstrap(auc, *columns)
+    return found
 
 
 def adjusted_odds_ratio(is_case: np.ndarray, scores: np.ndarray, pmd_percent: np.ndarray) -> float:
