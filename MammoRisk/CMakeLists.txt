@@ -81,6 +81,7 @@ set(MODULE_PYTHON_SCRIPTS
   mammo_risk/images/dicom_tags.py
   mammo_risk/images/dicom_tone.py
   mammo_risk/images/labels.py
+  mammo_risk/images/lettering.py
   mammo_risk/images/mammogram.py
   mammo_risk/images/origin.py
   mammo_risk/images/overlay.py

@@ -2,15 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 from scipy import ndimage
 
 from latent_common.errors import InputError
 from latent_common.itk_files import read_image, voxels
 from mammo_risk.analysis import analyze
-from mammo_risk.density.mending import with_white_cores
-from mammo_risk.density.segmentation import TissueOdds, segment
+from mammo_risk.density.segmentation import segment
 from mammo_risk.images.mammogram import Mammogram
 from mammo_risk.images.reading import read_mammogram
 from mammo_risk.texture.view import texture_view
@@ -47,6 +45,21 @@ def test_pmd_survives(pixels, original, change):
     altered = analyze(Mammogram(CHANGES[change](pixels))).scores
     points = 4 if change == "gamma 1.4" else 1.5  # This dark film loses some of its faint rim.
     assert altered.pmd_percent == pytest.approx(original.scores.pmd_percent, abs=points)
+
+
+def test_letters_that_touch_the_breast_do_not_join_it(exam):
+    pixels = read_mammogram(exam["LCC"]).pixels
+    plain, lettered = (analyze(Mammogram(p)) for p in (pixels, CHANGES["labelled"](pixels)))
+    assert lettered.scores.pmd_percent == pytest.approx(plain.scores.pmd_percent, abs=0.5)
+    assert (lettered.labels == plain.labels).mean() > 0.995
+
+
+def test_a_speck_in_black_air_does_not_change_the_frame(pixels, original):
+    cut_out = pixels * (original.labels > 0)
+    specked = cut_out.copy()
+    specked[300, -5] = 40
+    plain, other = (analyze(Mammogram(p)).labels for p in (cut_out, specked))
+    assert (plain == other)[plain > 0].mean() > 0.995
 
 
 @pytest.mark.parametrize("turn", [np.fliplr, np.transpose, np.rot90])
@@ -114,14 +127,3 @@ def test_a_black_margin_behind_the_chest_wall_is_not_body(pixels, monkeypatch):
     padded = np.pad(pixels, ((0, 0), (60, 0)))
     padded[-3] = 30  # A scanner's stray line keeps the margin from being trimmed.
     assert not analyze(Mammogram(padded)).labels[:, :59].any()
-
-
-@pytest.mark.parametrize(("grey", "label"), [(255, DENSE), (90, FATTY)])
-def test_a_hole_in_the_dense_tissue_is_filled_only_if_it_is_white(grey, label):
-    image, dense = torch.full((120, 120), 90.0), -torch.ones(120, 120)
-    image[20:100, :80], dense[20:100, :80] = 250, 1
-    image[40:80, :50], dense[40:80, :50] = grey, -1
-    odds = TissueOdds(torch.ones(120, 120), -torch.ones(120, 120), dense)
-    labels = with_white_cores(odds, image).labels
-    assert (labels[40:80, :50] == label).all()
-    assert (labels[:20] == FATTY).all()

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from torch import nn
+import torch.nn.functional as F
+from torch import Tensor, nn
 
+from mammo_risk.density import mending
 from mammo_risk.density.checks import check_is_mammogram
-from mammo_risk.density.mending import with_white_cores, without_padding
 from mammo_risk.density.segmentation import TissueOdds, segment, with_closer_look
+from mammo_risk.images.lettering import without_lettering
 from mammo_risk.images.mammogram import Mammogram
-from mammo_risk.images.upright import Upright, make_upright
+from mammo_risk.images.upright import Upright, make_upright, resize
 from mammo_risk.scores import area_cm2
 from mammo_risk.tissue import DENSE, FATTY, PECTORAL
 
@@ -49,20 +51,30 @@ class Density:
 
 def measure_density(mammogram: Mammogram, network: nn.Module) -> Density:
     upright = make_upright(mammogram.pixels)
-    tissue = segment(network, upright.pixels, upright.rough_breast)
+    tissue = find_tissue(network, upright.pixels, upright.rough_breast)
     if _muscle_share(tissue, lower_half=True) > _LEAST_MUSCLE_SHARE:
         # As in NIfTI from dcm2niix. The network has seen the muscle only at the top.
         turned = upright.upside_down()
-        other = segment(network, turned.pixels, turned.rough_breast)
+        other = find_tissue(network, turned.pixels, turned.rough_breast)
         if _muscle_share(other, lower_half=False) > _LEAST_MUSCLE_SHARE:
             upright, tissue = turned, other
-    tissue = with_closer_look(network, tissue, upright.pixels)
     if upright.air is not None:  # The network allows for a dim skin line, as on film.
         tissue = replace(tissue, body=tissue.body.where(~upright.air, -tissue.body.abs()))
-    tissue = without_padding(with_white_cores(tissue, upright.pixels), upright.pixels)
     flags = check_is_mammogram(upright, tissue)
     dense, fatty = (upright.source_pixel_count(tissue.labels == label) for label in (DENSE, FATTY))
     return Density(mammogram, upright, tissue, dense, dense + fatty, flags)
+
+
+def find_tissue(network: nn.Module, pixels: Tensor, rough_breast: Tensor) -> TissueOdds:
+    """The network's answer for an upright image, with its evident mistakes mended."""
+    pixels = without_lettering(pixels)
+    # Black air has been trimmed unless a label stands in it. The frame must not depend on that.
+    width = pixels.shape[1]
+    wider, body = (F.pad(m, (0, width // 3)) for m in (pixels, resize(rough_breast, pixels.shape)))
+    found = with_closer_look(network, segment(network, wider, body), wider)
+    tissue = TissueOdds(*(odds[:, :width] for odds in (found.body, found.pectoral, found.dense)))
+    tissue = mending.with_black_fat(mending.with_white_cores(tissue, pixels))
+    return mending.without_dense_skin(mending.without_padding(tissue, pixels))
 
 
 def _muscle_share(tissue: TissueOdds, lower_half: bool) -> float:

@@ -15,8 +15,8 @@ from mammo_risk.bundled import DENSITY_KIND
 from mammo_risk.csae.network import Architecture, MultiscaleCSAE
 from mammo_risk.density.agreement import DENSE_AGREEMENT, FEWEST_SUBJECTS
 from mammo_risk.density.examples import Example
+from mammo_risk.density.measurement import find_tissue
 from mammo_risk.density.recipes import DensityRecipe
-from mammo_risk.density.segmentation import segment, with_closer_look
 from mammo_risk.density.training import train_network
 
 
@@ -75,10 +75,5 @@ def cut_between_categories(network: MultiscaleCSAE, examples: Sequence[Example])
     groups = [[e for e in examples if e.case.is_acr_dense is dense] for dense in (False, True)]
     if any(len({e.case.subject for e in group}) < FEWEST_SUBJECTS for group in groups):
         return None
-
-    def density(example: Example) -> float:
-        tissue = segment(network, example.image, example.body)
-        return with_closer_look(network, tissue, example.image).density
-
-    means = [np.mean([density(example) for example in group]) for group in groups]
+    means = [np.mean([find_tissue(network, e.image, e.body).density for e in g]) for g in groups]
     return round(100 * float(np.mean(means)), 1)
