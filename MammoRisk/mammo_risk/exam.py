@@ -14,7 +14,7 @@ from mammo_risk.scores import Scores, dense_estimate
 
 # The SD of the difference in PMD between two compressions of one breast, its CC and its MLO view.
 # `python -m validation.noise` measures it.
-RETEST_SD_POINTS = 6.8
+RETEST_SD_POINTS = 6.5
 _KINDS_WORST_FIRST = (SYNTHETIC, RAW, PROCESSED)
 
 
