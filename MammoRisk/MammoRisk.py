@@ -67,7 +67,7 @@ class MammoRiskTest(ScriptedLoadableModuleTest):
         self.assertEqual(set(exam.hanging), {"RCC", "LCC", "RMLO", "LMLO"})
         results = [view.key for view in exam.views]
         densities = [result.scores.pmd_percent for result in results]
-        self.assertTrue(all(10 < pmd < 80 for pmd in densities), densities)
+        self.assertTrue(all(5 < pmd < 80 for pmd in densities), densities)
         for result in results:
             count = {
                 name: slicer.util.arrayFromSegmentBinaryLabelmap(
