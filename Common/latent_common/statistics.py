@@ -66,10 +66,14 @@ def shuffled_by_subject(subjects: ArrayLike, labels: np.ndarray, draws: int) -> 
 
 def permutation_p(observed: float, shuffled: np.ndarray) -> Estimate:
     """One-sided. Its interval is the uncertainty that the limited number of shuffles leaves."""
+    return proportion(1 + int((shuffled >= observed).sum()), 1 + len(shuffled))
+
+
+def proportion(count: int, total: int) -> Estimate:
+    """With Clopper and Pearson's interval: a bootstrap has no width when every trial succeeds."""
     from scipy.stats import binomtest
 
-    test = binomtest(1 + int((shuffled >= observed).sum()), 1 + len(shuffled))
-    return Estimate(*map(float, (test.statistic, *test.proportion_ci())))
+    return Estimate(count / total, *map(float, binomtest(count, total).proportion_ci()))
 
 
 def ranks(values: np.ndarray) -> np.ndarray:

@@ -23,6 +23,13 @@ def test_a_woman_is_dense_if_her_denser_breast_is():
     assert measures["Dense or not: specificity"].value == 1
 
 
+def test_three_women_who_all_agree_leave_a_wide_interval():
+    women = (("a", 70, "d"), ("b", 10, "a"), ("c", 15, "b"))
+    readings = [reading(name, "L", "CC", pmd, category) for name, pmd, category in women]
+    found = agreement(readings)["Dense or not: agreement"]
+    assert (found.value, found.low, found.high) == pytest.approx((1, 0.025 ** (1 / 3), 1))
+
+
 def test_kappa():
     first, second = np.array([[1, 1, 0, 0, 0], [1, 0, 0, 0, 0]], bool)
     assert kappa(first, second) == pytest.approx((0.8 - 0.56) / (1 - 0.56))

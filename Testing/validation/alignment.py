@@ -10,11 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
-from latent_common.statistics import Estimate
+from latent_common.statistics import Estimate, proportion
 from manifold_vae.bundled import DEMONSTRATION_MODELS
 from manifold_vae.model import BrainModel, load_model, train_model
 from manifold_vae.scans.atlas import CENTRE, about_centre, grid_points, template
@@ -116,8 +115,10 @@ def validate(data: Path, model_file: Path = DEMONSTRATION_MODELS[120]) -> None:
         found = finds_itself(model, originals, changed)
         for name, group in groups.items():
             # A refused scan counts as a miss.
-            columns[name][row] = _share(sum(found.get(str(f), False) for f in group), len(group))
-        columns["Doubtful, of 140"][row] = _share(len(changed.doubts), len(files))
+            columns[name][row] = proportion(
+                sum(found.get(str(f), False) for f in group), len(group)
+            )
+        columns["Doubtful, of 140"][row] = proportion(len(changed.doubts), len(files))
 
     model = load_model(model_file)
     originals, unaligned = read_cohort(files, model.choice), replace(model.choice, alignment="off")
@@ -142,11 +143,6 @@ def validate(data: Path, model_file: Path = DEMONSTRATION_MODELS[120]) -> None:
 def _direction(random: np.random.Generator) -> np.ndarray:
     vector = random.normal(size=3)
     return vector / np.linalg.norm(vector)
-
-
-def _share(count: int, total: int) -> Estimate:
-    """Clopper and Pearson's interval: a bootstrap has no width when every scan succeeds."""
-    return Estimate(count / total, *stats.binomtest(count, total).proportion_ci())
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from latent_common.statistics import Estimate, bootstrap, pearson, spearman
+from latent_common.statistics import Estimate, bootstrap, pearson, proportion, spearman
 from mammo_risk.cases import Case
 from mammo_risk.density.measurement import Density
 from mammo_risk.images.labels import read_labels
@@ -100,6 +100,10 @@ def agreement(readings: Sequence[Reading]) -> dict[str, Estimate]:
         complete = [row for row in rows if None not in row]
         if len({row[0] for row in complete}) >= FEWEST_SUBJECTS:
             found[name] = bootstrap(statistic, *zip(*complete, strict=True))
+    agreed = [ours == theirs for _, ours, theirs in calls if ours is not None]
+    if DENSE_AGREEMENT in found and len(set(agreed)) == 1:
+        # Resampling a few women who all agree would claim certainty.
+        found[DENSE_AGREEMENT] = proportion(sum(agreed), len(agreed))
     return found
 
 
