@@ -10,9 +10,8 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import binomtest
 
-from latent_common.statistics import subject_folds
+from latent_common.statistics import proportion, subject_folds
 from manifold_vae.exploring.projection import project
 from manifold_vae.maps.distance import upper_limit
 from manifold_vae.maps.tsne import map_cohort
@@ -59,5 +58,5 @@ def flags(folder: Path, seed: int) -> dict[str, list[bool]]:
 if __name__ == "__main__":
     asked = int(sys.argv[2]) if sys.argv[2:] else 0
     for name, flagged in flags(Path(sys.argv[1], "ds000228"), asked).items():
-        low, high = binomtest(sum(flagged), len(flagged)).proportion_ci()
-        print(f"Flagged, {name}: {sum(flagged)} of {len(flagged)} ({low:.1%} to {high:.1%})")
+        share = proportion(sum(flagged), len(flagged))
+        print(f"Flagged, {name}: {sum(flagged)} of {len(flagged)}, {share:.1%}")

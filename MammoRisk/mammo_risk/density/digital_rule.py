@@ -5,13 +5,13 @@ Trained on the categories alone, the network memorises each woman's. A rule of t
 
 import numpy as np
 import torch
-from scipy import ndimage
 from torch import Tensor
 
 from mammo_risk.csae.detail import softened
 from mammo_risk.csae.relief import convexity
 from mammo_risk.density.canvas import CANVAS, framed, normalise
 from mammo_risk.density.segmentation import TissueOdds
+from mammo_risk.images.rough_outline import depth_under_skin
 
 FEWEST_IMAGES = 30
 _BRIGHT, _PIT = 0.6, -0.85
@@ -46,8 +46,3 @@ def densities_by_rule(shares: np.ndarray, typical: np.ndarray) -> np.ndarray | N
     # Least squares draws every image towards the mean; give back the spread of the categories.
     fitted = shares @ weights
     return level + fitted * typical[known].std() / fitted[known].std()
-
-
-def depth_under_skin(body: np.ndarray) -> np.ndarray:
-    to_the_wall = np.logical_or.accumulate(body[:, ::-1], axis=1)[:, ::-1]
-    return ndimage.distance_transform_edt(np.pad(to_the_wall, ((0, 0), (0, 1))))[:, :-1]

@@ -7,8 +7,8 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
-from mammo_risk.density.digital_rule import depth_under_skin
 from mammo_risk.density.segmentation import TissueOdds
+from mammo_risk.images.rough_outline import depth_under_skin
 from mammo_risk.images.upright import resize
 
 _SAMPLE = np.s_[::4, ::4]

@@ -1,4 +1,4 @@
-"""A trained density model, and what it finds in one mammogram."""
+"""A trained density model, with its card and its cut between dense and not dense."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace

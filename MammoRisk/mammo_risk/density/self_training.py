@@ -12,7 +12,7 @@ from mammo_risk.cases import ACR_RANKS, DENSITY_RANKS, Case
 from mammo_risk.density import digital_rule
 from mammo_risk.density.examples import STORED_TARGET, Example
 from mammo_risk.density.segmentation import TissueOdds, segment
-from mammo_risk.images.rough_outline import largest_part
+from mammo_risk.images.rough_outline import depth_under_skin, largest_part
 from mammo_risk.images.upright import resize
 
 # Our prior for the density of each category, on the scale of masks that outline regions.
@@ -83,7 +83,7 @@ def _corrected_for_digital(odds: TissueOdds, example: Example) -> TissueOdds:
     lit = largest_part(image > 0.12 * np.median(image[example.body.numpy()]))
     walled = np.pad(lit, ((0, 0), (1, 0)), constant_values=True)
     body = ndimage.binary_fill_holes(walled)[:, 1:]
-    near_skin = (1 - digital_rule.depth_under_skin(body) / _SKIN_ZONE).clip(0, 1)
+    near_skin = (1 - depth_under_skin(body) / _SKIN_ZONE).clip(0, 1)
     smooth = ndimage.gaussian_filter(image, 1.5)
     brightness = (smooth - smooth[body].mean()) / smooth[body].std()
     dense = odds.dense.numpy() / 2 + 2 * brightness

@@ -55,6 +55,12 @@ def largest_part(mask: np.ndarray) -> np.ndarray:
     return parts == 1 + np.bincount(parts.ravel())[1:].argmax() if count else mask
 
 
+def depth_under_skin(body: np.ndarray) -> np.ndarray:
+    """In pixels, for an upright body. The chest wall is not skin."""
+    to_the_wall = np.logical_or.accumulate(body[:, ::-1], axis=1)[:, ::-1]
+    return ndimage.distance_transform_edt(np.pad(to_the_wall, ((0, 0), (0, 1))))[:, :-1]
+
+
 def _box(mask: np.ndarray) -> tuple[slice, ...]:
     return ndimage.find_objects(mask.astype(np.uint8))[0]
 
